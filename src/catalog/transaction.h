@@ -152,6 +152,8 @@ class Transaction {
   /// These include `tempdb`, whose schema dbo holds the session's `#` tables.
   virtual std::vector<Database> databases() = 0;
   virtual std::optional<Database> find_database(std::string_view name) = 0;
+  /// For a name that the catalog itself gave, such as that of a table's database.
+  Database database_named(std::string_view name) { return find_database(name).value(); }
   virtual std::vector<Schema> schemas(const Database& database) = 0;
   virtual std::vector<TableEntry> tables(const Database& database) = 0;
   virtual std::optional<TableEntry> find_table(const Database& database, std::string_view schema,

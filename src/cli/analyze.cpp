@@ -71,7 +71,7 @@ int analyze(WorkspaceOptions workspace, const AnalyzeOptions& options) {
   ScriptRunner runner(workspace, name, options.output);
   const auto visitor = runner.workspace().visit("admin");
   const auto catalog = visitor->begin();
-  const std::vector<catalog::TableEntry> tables = catalog->tables(catalog->find_database(name).value());
+  const std::vector<catalog::TableEntry> tables = catalog->tables(catalog->database_named(name));
   if (tables.size() != 1) throw Error(messages::not_one_table, options.table);
   return print_reports(runner, quote_name(tables[0].schema.name) + "." + quote_name(tables[0].name), options);
 }

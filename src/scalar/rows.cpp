@@ -1,7 +1,5 @@
 #include "scalar/rows.h"
 
-#include "scalar/recipe.h"
-
 #include <algorithm>
 
 namespace tarn::scalar {
@@ -18,20 +16,6 @@ Kernel::Body always(Value value) {
   return [value = std::move(value)](std::span<const ColumnView>, size_t rows, ColumnWriter& result) {
     for (size_t row = 0; row < rows; ++row) result.set_value(row, value);
   };
-}
-
-KernelPtr share(Kernel kernel) { return std::make_shared<const Kernel>(std::move(kernel)); }
-
-KernelPtr share(Kernel kernel, Recipe recipe) {
-  kernel.recipe = std::make_shared<const Recipe>(std::move(recipe));
-  return std::make_shared<const Kernel>(std::move(kernel));
-}
-
-KernelPtr share(Kernel kernel, Recipe recipe, const Settings& settings) {
-  recipe.date_first = settings.date_first;
-  recipe.date_format = settings.date_format;
-  recipe.now = settings.now;
-  return share(std::move(kernel), std::move(recipe));
 }
 
 }  // namespace tarn::scalar

@@ -17,7 +17,7 @@ std::vector<ResultColumn> view_columns(State& state, const catalog::View& view) 
   HeldResults unheard;
   const Override nobody(state.catalog().viewer, nullptr);
   StatementEnvironment environment(state, none, unheard);
-  environment.described = Securable::of(state.catalog().find_database(view.database).value(), view);
+  environment.described = Securable::of(state.catalog().database_named(view.database), view);
 
   const syntax::NamedTable table{{{view.database, view.schema.name, view.name}}};
   const syntax::Select everything{.items = {{}}, .from = std::make_shared<syntax::TableReference>(table)};

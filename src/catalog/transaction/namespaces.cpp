@@ -66,7 +66,7 @@ ObjectName OpenTransaction::check_new_name(const ObjectName& name, int renamed) 
 }
 
 void OpenTransaction::rename_object(const Object& object, const std::string& name) {
-  const Database database = find_database(object.database).value();
+  const Database database = database_named(object.database);
   check_change(database);
   if (name == object.name) return;
   Object renamed = object;
@@ -92,12 +92,12 @@ void OpenTransaction::create_database(const std::string& name, Collation collati
                  .definition = collation.name(),
                  .retention_days = default_retention_days,
                  .remote_folder = services_.warehouses.folders().new_remote_folder(name)});
-  check_change(find_database(name).value());
+  check_change(database_named(name));
 }
 
 void OpenTransaction::drop_database(const Database& database) {
   if (database.kind != Database::Kind::Warehouse) throw Error(messages::database_not_droppable, database.name);
-  check_change(database.source ? find_database(database.source->name).value() : database);
+  check_change(database.source ? database_named(database.source->name) : database);
   for (const ObjectPointer& object : copy_of(journal().objects().all())) {
     if (object->database == database.name || object->target == database.id) journal().drop(*object);
   }
@@ -182,7 +182,7 @@ void OpenTransaction::store_text(const ObjectName& name, Kind kind, const std::s
 }
 
 void OpenTransaction::drop_view(const View& view) {
-  check_change(find_database(view.database).value());
+  check_change(database_named(view.database));
   journal().drop(*journal().objects().find(view.id));
 }
 

@@ -87,7 +87,7 @@ void OpenTransaction::create_snapshot(const std::string& name, const Database& s
 void OpenTransaction::move_snapshot(const Database& snapshot, std::optional<int64_t> as_of) {
   if (!snapshot.source) throw Error(messages::not_a_snapshot, snapshot.name);
   Object moved = *journal().objects().find(snapshot.id);
-  set_capture(moved, capture_of(find_database(snapshot.source->name).value(), as_of));
+  set_capture(moved, capture_of(database_named(snapshot.source->name), as_of));
   journal().put(std::move(moved));
 }
 

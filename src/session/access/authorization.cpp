@@ -155,7 +155,7 @@ void require_drop(StatementContext& context, const Securable& object) {
 
 void require_insert(StatementContext& context, const catalog::TableEntry& table) {
   const Rights& rights = context.environment.rights();
-  const catalog::Database database = context.transaction.find_database(table.database).value();
+  const catalog::Database database = context.transaction.database_named(table.database);
   const Securable securable = Securable::of(database, table);
   if (context.environment.chain_owner(database, {}) != rights.owner_of(securable)) {
     require(rights, Permission::Insert, securable);

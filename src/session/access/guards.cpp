@@ -14,7 +14,7 @@ std::shared_ptr<const catalog::Table> present_table(catalog::Transaction& transa
                                                     const catalog::Database& database,
                                                     const catalog::TableEntry& entry) {
   if (database.source) {
-    const auto tables = transaction.tables(transaction.find_database(database.source->name).value());
+    const auto tables = transaction.tables(transaction.database_named(database.source->name));
     const auto found = std::ranges::find(tables, entry.id, &catalog::TableEntry::id);
     if (found != tables.end()) return transaction.open(*found, std::nullopt);
   }

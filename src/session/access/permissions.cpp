@@ -2,7 +2,6 @@
 #include "session/access/impersonation.h"
 #include "session/access/messages.h"
 #include "session/access/statements.h"
-#include "session/view_columns.h"
 #include "tsql/messages.h"
 
 namespace tarn::session {
@@ -72,19 +71,13 @@ void put(std::vector<Grant>& grants, Grant wanted, const ChangePermissions& stat
 /// So that one column can be revoked from a grant of the whole.
 void spread_over_columns(StatementContext& context, const ListedSecurable& target, std::vector<Grant>& grants,
                          const Grant& revoked) {
-  std::vector<std::string> columns;
-  if (target.table) {
-    const auto table = context.transaction.open(*target.table, std::nullopt);
-    for (const catalog::Column& column : table->columns) columns.push_back(column.name);
-  } else if (target.view) {
-    for (const ResultColumn& column : view_columns(context.state, *target.view)) columns.push_back(column.name);
-  }
+  const std::vector<catalog::Column> columns = columns_in(context.state, target);
   for (Grant& grant : std::exchange(grants, {})) {
     if (grant.grantee != revoked.grantee || grant.permission != revoked.permission || !grant.column.empty()) {
       grants.push_back(std::move(grant));
       continue;
     }
-    for (const std::string& column : columns) grants.emplace_back(grant).column = column;
+    for (const catalog::Column& column : columns) grants.emplace_back(grant).column = column.name;
   }
 }
 

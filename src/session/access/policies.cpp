@@ -21,10 +21,6 @@ using catalog::AccessRecord;
 using catalog::RowFilter;
 using syntax::Verb;
 
-catalog::Database database_of(StatementContext& context, const std::string& name) {
-  return context.transaction.find_database(name).value();
-}
-
 std::string policy_name(StatementContext& context, const std::string& database, const RowFilter& filter) {
   return record_of(context.transaction, {.database = database, .key = filter.policy})->policy.value().name;
 }
@@ -149,7 +145,7 @@ void apply(StatementContext& context, const syntax::ChangePolicy& statement) {
 
 void apply(StatementContext& context, const syntax::ChangeMask& statement) {
   const catalog::TableEntry entry = require_table(context, statement.table, errors::no_object, errors::no_object);
-  const catalog::Database database = database_of(context, entry.database);
+  const catalog::Database database = context.transaction.database_named(entry.database);
   const Securable securable = Securable::of(database, entry);
   require(context.environment.rights(), Permission::Alter, securable);
   if (!securable.is_temporary())
@@ -170,7 +166,7 @@ void declare_masks(StatementContext& context, const catalog::TableEntry& entry,
                    std::span<const syntax::ColumnDeclaration> columns) {
   for (const syntax::ColumnDeclaration& declared : columns) {
     if (!declared.mask) continue;
-    const Securable securable = Securable::of(database_of(context, entry.database), entry);
+    const Securable securable = Securable::of(context.transaction.database_named(entry.database), entry);
     if (securable.is_temporary()) throw Error(messages::unsupported, "masks on a temporary table");
     const TablePtr table = latest(context, entry);
     const catalog::Column* column = find_column(*table, declared.name);
@@ -182,10 +178,10 @@ void declare_masks(StatementContext& context, const catalog::TableEntry& entry,
 
 void carry_protection(StatementContext& context, const catalog::Table& from, const catalog::TableEntry& to,
                       bool goes_back) {
-  const Securable source = Securable::of(database_of(context, from.entry.database), from.entry);
+  const Securable source = Securable::of(context.transaction.database_named(from.entry.database), from.entry);
   const AccessRecord old = *record_of(context.transaction, source);
   if (old == AccessRecord()) return;
-  const Securable target = Securable::of(database_of(context, to.database), to);
+  const Securable target = Securable::of(context.transaction.database_named(to.database), to);
   if (target.database != source.database && restricts(old)) {
     throw Error(messages::unsupported, "a clone of a protected table in another database");
   }
@@ -207,11 +203,11 @@ void carry_protection(StatementContext& context, const catalog::Table& from, con
 
 void refuse_if_policy_needs(StatementContext& context, const Securable& securable) {
   if (securable.is_temporary()) return;
+  std::set<std::string> needed;
   for (const auto& [object, record] : filtered_in(context, securable.database)) {
     for (const RowFilter& filter : record->filters) {
       if (!filter.schema_bound) continue;
-      std::set<std::string> needed;
-      add_dependencies(context, {database_of(context, securable.database), filter.schema, filter.function}, needed);
+      add_dependencies(context, {context.transaction.database_named(securable.database), filter.schema, filter.function}, needed);
       if (!needed.contains(securable.key)) continue;
       throw Error(errors::used_by_policy, securable.name, policy_name(context, securable.database, filter));
     }

@@ -90,7 +90,7 @@ void change_record(StatementContext& context, const Securable& securable,
   catalog::AccessRecord after = *before;
   change(after);
   if (after == *before) return;
-  context.transaction.put_access_record(context.transaction.find_database(securable.database).value(), securable.key,
+  context.transaction.put_access_record(context.transaction.database_named(securable.database), securable.key,
                                         std::move(after));
 }
 
@@ -159,13 +159,19 @@ ListedSecurable require_securable(const State& state, const tsql::syntax::Secura
   return std::move(*found);
 }
 
+std::vector<catalog::Column> columns_in(State& state, const ListedSecurable& object) {
+  if (object.table) return state.catalog().open(*object.table, std::nullopt)->columns;
+  std::vector<catalog::Column> columns;
+  if (!object.view) return columns;
+  for (const ResultColumn& column : view_columns(state, *object.view))
+    columns.push_back({column.name, column.type, column.nullable});
+  return columns;
+}
+
 std::string column_named(State& state, const ListedSecurable& object, const std::string& written) {
-  const auto among = [&](const auto& columns) {
-    const auto found = tsql::find_named(columns, written, ignoring_case);
-    return found.size() == 1 ? found[0]->name : "";
-  };
-  if (object.table) return among(state.catalog().open(*object.table, std::nullopt)->columns);
-  return object.view ? among(view_columns(state, *object.view)) : "";
+  const std::vector<catalog::Column> columns = columns_in(state, object);
+  const auto found = tsql::find_named(columns, written, ignoring_case);
+  return found.size() == 1 ? found[0]->name : "";
 }
 
 std::map<std::string, std::shared_ptr<const catalog::AccessRecord>> records_with(catalog::Transaction& transaction,

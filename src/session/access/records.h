@@ -35,7 +35,9 @@ std::optional<ListedSecurable> find_securable(const State& state, const tsql::sy
 /// Throws error 15151 instead, and 4610 for what is in another database.
 ListedSecurable require_securable(const State& state, const tsql::syntax::SecurableName& name);
 
-/// Of a table, spelled as the table spells it, or of a view. Empty if there is none.
+/// Those of a table or a view.
+std::vector<catalog::Column> columns_in(State& state, const ListedSecurable& object);
+/// One of those, spelled as the object spells it. Empty if there is none.
 std::string column_named(State& state, const ListedSecurable& object, const std::string& written);
 
 /// Every record of a database, or of the server, that starts with a prefix, under its key.

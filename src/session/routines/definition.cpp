@@ -38,7 +38,8 @@ int64_t Interpreter::perform(const syntax::CreateRoutine& statement) {
   using Mode = syntax::CreateView::Mode;
   return change([&](StatementContext& context) {
     const Kind kind = statement.routine->kind;
-    const std::optional<NamedRoutine> existing = find_routine(context, context.environment.locate(statement.name));
+    const std::optional<catalog::ObjectName> located = context.environment.locate(statement.name);
+    const std::optional<NamedRoutine> existing = find_routine(context, located);
     const bool alters = statement.mode != Mode::Create;
     if (alters && (existing ? existing->kind != kind : is_table_or_view(context, statement.name))) {
       throw Error(messages::routine_of_other_kind, statement.name.to_string());
@@ -46,7 +47,7 @@ int64_t Interpreter::perform(const syntax::CreateRoutine& statement) {
     if (statement.mode == Mode::Alter && !existing) throw Error(messages::invalid_object, statement.name.to_string());
     const bool replaces = alters && existing;
     const catalog::ObjectName name =
-        replaces ? context.environment.locate(statement.name).value() : context.environment.qualify(statement.name);
+        replaces ? located.value() : context.environment.qualify(statement.name);
     if (replaces) {
       require_change(context, existing->securable());
       refuse_if_in_policy(context, existing->securable());

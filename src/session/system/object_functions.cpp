@@ -207,7 +207,7 @@ Cell identity(const Call& call) {
     if (!column.identity) continue;
     if (part == IdentityPart::Step) return column.identity->step;
     if (part == IdentityPart::Seed) return column.identity->seed;
-    const catalog::Database database = call.state.catalog().find_database(table->entry.database).value();
+    const catalog::Database database = call.state.catalog().database_named(table->entry.database);
     if (!viewer_reads_whole(call.state, database, table->entry)) return null;
     return call.state.catalog().last_identity(*table).value_or(column.identity->seed);
   }

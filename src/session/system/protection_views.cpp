@@ -4,7 +4,6 @@
 #include "catalog/names.h"
 #include "session/access/records.h"
 #include "session/system/view_declaration.h"
-#include "session/view_columns.h"
 
 // Permissions, masks and security policies.
 namespace tarn::session {
@@ -14,9 +13,8 @@ using catalog::Grant;
 
 int position_of(const ViewContext& context, const ListedSecurable& object, const std::string& column) {
   if (column.empty()) return 0;
-  if (object.table) return column_id(*context.state.catalog().open(*object.table, null), column);
-  const std::vector<ResultColumn> columns = view_columns(context.state, object.view.value());
-  const auto found = std::ranges::find(columns, column, &ResultColumn::name);
+  const std::vector<catalog::Column> columns = columns_in(context.state, object);
+  const auto found = std::ranges::find(columns, column, &catalog::Column::name);
   return found == columns.end() ? 0 : static_cast<int>(found - columns.begin()) + 1;
 }
 

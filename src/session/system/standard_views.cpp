@@ -19,9 +19,10 @@ std::vector<Cell> named_row(const ViewContext& context, const Object& object, st
 
 Rows schemata(const ViewContext& context) {
   Rows rows;
+  const Rights rights = rights_of(context.state);
+  const catalog::Directory directory(context.state.catalog(), records_of(context.database));
   for (const catalog::Schema& schema : all_schemas(context.state.catalog(), context.database)) {
-    const int owner = rights_of(context.state).owner_of(Securable::of(context.database, schema));
-    const catalog::Directory directory(context.state.catalog(), records_of(context.database));
+    const int owner = rights.owner_of(Securable::of(context.database, schema));
     rows.push_back({context.database.name, schema.name, directory.find(owner).value_or(catalog::Principal()).name, null,
                     null, "utf8"});
   }

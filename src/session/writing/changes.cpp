@@ -117,7 +117,7 @@ int64_t Interpreter::perform(const syntax::SetIdentityInsert& set) {
 }
 
 std::vector<catalog::TableEntry> Interpreter::temporary_tables() const {
-  return state_.catalog().tables(state_.catalog().find_database("tempdb").value());
+  return state_.catalog().tables(state_.catalog().database_named("tempdb"));
 }
 
 void Interpreter::drop_own_temporary_tables() {

@@ -70,7 +70,7 @@ std::optional<std::string> any_row(StatementContext& context, const RelationPtr&
 std::string shown(StatementContext& context, const catalog::Table& table, const std::string& key) {
   const Rights& rights = context.environment.rights();
   if (rights.is_administrator() || !table.snapshot) return key;
-  const catalog::Database database = context.transaction.find_database(table.entry.database).value();
+  const catalog::Database database = context.transaction.database_named(table.entry.database);
   return rights.reads_whole(Securable::of(database, table.entry)) ? key : "withheld";
 }
 
@@ -132,7 +132,7 @@ std::optional<std::string> orphan(StatementContext& context, const TablePtr& chi
 TablePtr referenced_table(StatementContext& context, const TablePtr& table, const Constraint& key) {
   if (key.referenced_table == 0 || key.referenced_table == table->entry.id) return table;
   const std::vector<catalog::TableEntry> tables =
-      context.transaction.tables(context.transaction.find_database(table->entry.database).value());
+      context.transaction.tables(context.transaction.database_named(table->entry.database));
   const auto found = std::ranges::find(tables, key.referenced_table, &catalog::TableEntry::id);
   if (found == tables.end()) throw Error(messages::referenced_table_missing, key.name);
   return context.transaction.open(*found, std::nullopt);
