@@ -9,7 +9,7 @@
 namespace tarn::catalog {
 
 /// Both kinds of store have the same tables in each format.
-inline constexpr int64_t catalog_format = 7;
+inline constexpr int64_t catalog_format = 8;
 inline constexpr std::string_view catalog_file_name = "catalog.sqlite";
 
 /// Where a workspace's ledger and locks are: in its own SQLite file, or in a PostgreSQL database that machines share.

@@ -17,6 +17,9 @@ constexpr const char* type_key = "tarn.type";
 constexpr const char* collation_key = "tarn.collation";
 constexpr const char* seed_key = "tarn.identity.seed";
 constexpr const char* step_key = "tarn.identity.step";
+constexpr const char* computed_key = "tarn.computed";
+constexpr const char* persisted_key = "tarn.computed.persisted";
+constexpr const char* first_identity_property = "tarn.identityFirst";
 constexpr const char* constraints_property = "tarn.constraints";
 constexpr const char* counter_property = "tarn.identityCounter";
 
@@ -52,7 +55,18 @@ Column read_column(const delta::Schema& schema, size_t position, const delta::An
   const auto seed = delta::parse_number<int64_t>(annotation(seed_key));
   const auto step = delta::parse_number<int64_t>(annotation(step_key));
   if (seed && step && *step != 0) column.identity = Identity{*seed, *step};
+  if (const std::string_view expression = annotation(computed_key); !expression.empty())
+    column.computed = Computation{std::string(expression), !annotation(persisted_key).empty()};
   return column;
+}
+
+ReferentialAction read_action(const Json& key, const char* event) {
+  using enum ReferentialAction;
+  if (!key.contains(event)) return None;
+  for (const ReferentialAction action : {Cascade, SetNull, SetDefault}) {
+    if (key[event].get<std::string>() == name_of(action)) return action;
+  }
+  throw Error(messages::damaged_property, constraints_property, "an unknown action.");
 }
 
 std::vector<Constraint> read_constraints(std::string_view text) try {
@@ -61,16 +75,19 @@ std::vector<Constraint> read_constraints(std::string_view text) try {
   for (const Json& item : Json::parse(text)) {
     const auto* const kind = std::ranges::find(kind_names, item.at("kind").get<std::string>());
     if (kind == kind_names.end()) throw Error(messages::damaged_property, constraints_property, "an unknown kind.");
-    constraints.push_back({.kind = static_cast<Constraint::Kind>(kind - kind_names.begin()),
-                           .name = item.at("name"),
-                           .columns = item.value("columns", none),
-                           .expression = item.value("expression", ""),
-                           .referenced_table = item.value("referencedTable", 0),
-                           .referenced_columns = item.value("referencedColumns", none),
-                           .enforced = item.value("enforced", true),
-                           .trusted = item.value("trusted", true),
-                           .layout = {item.value("clustered", false), item.value("columnstore", false),
-                                      item.value("descending", std::vector<size_t>()), item.value("included", none)}});
+    constraints.push_back(
+        {.kind = static_cast<Constraint::Kind>(kind - kind_names.begin()),
+         .name = item.at("name"),
+         .columns = item.value("columns", none),
+         .expression = item.value("expression", ""),
+         .referenced_table = item.value("referencedTable", 0),
+         .referenced_columns = item.value("referencedColumns", none),
+         .enforced = item.value("enforced", true),
+         .trusted = item.value("trusted", true),
+         .layout = IndexLayout{item.value("clustered", false), item.value("columnstore", false),
+                               item.value("descending", std::vector<size_t>()), item.value("included", none)},
+         .on_delete = read_action(item, "onDelete"),
+         .on_update = read_action(item, "onUpdate")});
   }
   return constraints;
 } catch (const Json::exception& failure) {
@@ -93,6 +110,8 @@ Json to_json(const Constraint& constraint) {
   if (constraint.kind == Constraint::Kind::ForeignKey) {
     item["referencedTable"] = constraint.referenced_table;
     item["referencedColumns"] = constraint.referenced_columns;
+    if (constraint.on_delete != ReferentialAction::None) item["onDelete"] = name_of(constraint.on_delete);
+    if (constraint.on_update != ReferentialAction::None) item["onUpdate"] = name_of(constraint.on_update);
   }
   return item;
 }
@@ -131,6 +150,11 @@ void declare_identity(delta::Definition& definition, size_t column, const Identi
   restart_identity(definition);
 }
 
+void declare_computation(delta::Definition& definition, size_t column, const Computation& computation) {
+  definition.annotate(column, computed_key, computation.expression);
+  if (computation.persisted) definition.annotate(column, persisted_key, "true");
+}
+
 void declare_constraints(delta::Definition& definition, std::span<const Constraint> constraints) {
   Json items = Json::array();
   for (const Constraint& constraint : constraints) items.push_back(to_json(constraint));
@@ -142,8 +166,14 @@ std::string identity_counter(const Table& table) {
   return "identity/" + metadata.id + "/" + std::string(metadata.property(counter_property).value_or(""));
 }
 
-void restart_identity(delta::Definition& definition) {
+void restart_identity(delta::Definition& definition, std::optional<int64_t> first) {
   definition.set_property(counter_property, delta::random_uuid());
+  definition.set_property(first_identity_property, first ? std::optional(std::to_string(*first)) : std::nullopt);
+}
+
+int64_t first_identity(const Table& table, const Identity& identity) {
+  const auto text = table.snapshot->metadata().property(first_identity_property);
+  return delta::parse_number<int64_t>(text.value_or("")).value_or(identity.seed);
 }
 
 }  // namespace tarn::catalog

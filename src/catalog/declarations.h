@@ -19,11 +19,14 @@ TablePointer with_snapshot(const Table& table, std::shared_ptr<const delta::Snap
 
 void declare_type(delta::Definition& definition, size_t column, const SqlType& type);
 void declare_identity(delta::Definition& definition, size_t column, const Identity& identity);
+void declare_computation(delta::Definition& definition, size_t column, const Computation& computation);
 void declare_constraints(delta::Definition& definition, std::span<const Constraint> constraints);
 
 /// The name of the counter that a table's identities come from.
 std::string identity_counter(const Table& table);
 /// Gives the table a counter that has not been used. The old one is there to go back to.
-void restart_identity(delta::Definition& definition);
+void restart_identity(delta::Definition& definition, std::optional<int64_t> first = std::nullopt);
+/// The value that an unused counter gives first: the seed, unless the counter was started with another.
+int64_t first_identity(const Table& table, const Identity& identity);
 
 }  // namespace tarn::catalog

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -19,12 +20,29 @@ struct Identity {
   bool operator==(const Identity&) const = default;
 };
 
+/// What a computed column is made from. Its values are stored like any others, so that every reader of the files has
+/// them.
+struct Computation {
+  std::string expression;
+  /// It says PERSISTED, which is only recorded.
+  bool persisted = false;
+};
+
 struct ColumnDefinition {
   std::string name;
   SqlType type;
   bool nullable = true;
   std::optional<Identity> identity;
+  std::optional<Computation> computed;
 };
+
+/// What becomes of the rows that refer to a key that is deleted or updated. The numbers are `sys.foreign_keys`'s.
+enum class ReferentialAction : uint8_t { None, Cascade, SetNull, SetDefault };
+
+/// As T-SQL spells it. These are stored.
+inline std::string_view name_of(ReferentialAction action) {
+  return std::array{"NO ACTION", "CASCADE", "SET NULL", "SET DEFAULT"}.at(static_cast<size_t>(action));
+}
 
 /// How SQL Server would build a key or an index. It is only recorded.
 struct IndexLayout {
@@ -55,6 +73,8 @@ struct Constraint {
   /// False if the rows that were there when it became enforced have not been checked.
   bool trusted = true;
   IndexLayout layout;
+  ReferentialAction on_delete = ReferentialAction::None;
+  ReferentialAction on_update = ReferentialAction::None;
 
   /// An index or statistics, which is no object of its schema.
   bool is_index() const { return kind >= Kind::UniqueIndex; }
@@ -106,13 +126,18 @@ struct DropConstraint {
   std::string name;
 };
 
+/// Makes the identity column go on after `last` or, as if it had given no value yet, start at `first`.
+struct Reseed {
+  std::optional<int64_t> last, first;
+};
+
 /// A property without a value is removed.
 struct SetProperties {
   std::map<std::string, std::optional<std::string>> properties;
 };
 
-using Alteration =
-    std::variant<AddColumn, DropColumn, RenameColumn, AlterColumn, AddConstraint, DropConstraint, SetProperties>;
+using Alteration = std::variant<AddColumn, DropColumn, RenameColumn, AlterColumn, AddConstraint, DropConstraint, Reseed,
+                                SetProperties>;
 
 /// Whether every stored value of one type is, as it lies in its file, the same value of the other.
 bool keeps_files(const SqlType& from, const SqlType& to);

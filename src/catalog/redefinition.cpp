@@ -40,6 +40,7 @@ void Redefinition::apply(const AddColumn& change) {
   definition_.add_column(column.name, stored_type(column.type), column.nullable);
   declare_type(definition_, position, column.type);
   if (column.identity) declare_identity(definition_, position, *column.identity);
+  if (column.computed) declare_computation(definition_, position, *column.computed);
   table_.columns.push_back({column.name, column.type});
 }
 
@@ -129,6 +130,10 @@ void Redefinition::detach_constraints() {
   for (Constraint& constraint : table_.constraints) {
     if (!constraint.is_index()) constraint.name = invent_name(constraint.kind);
   }
+}
+
+void Redefinition::apply(const Reseed& change) {
+  restart_identity(definition_, change.last ? change.last : change.first);
 }
 
 void Redefinition::apply(const SetProperties& change) {

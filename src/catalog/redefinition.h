@@ -17,6 +17,7 @@ class Redefinition {
   void apply(const AlterColumn& change);
   void apply(const AddConstraint& change);
   void apply(const DropConstraint& change);
+  void apply(const Reseed& change);
   void apply(const SetProperties& change);
 
   /// Makes the foreign keys to a table follow the renaming of one of its columns.

@@ -35,6 +35,8 @@ constexpr auto migrations = std::to_array<const char*>({
     "ALTER TABLE versions ADD COLUMN sequence INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE objects ADD COLUMN remote_folder TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE objects ADD COLUMN attributes TEXT NOT NULL DEFAULT ''",
+    // Only tables' logs hold more: computed columns and referential actions, which an older program would not keep up.
+    "",
 });
 static_assert(migrations.size() == catalog_format);
 

@@ -76,6 +76,7 @@ struct Column {
   /// datetimeoffset and uniqueidentifier as text. Implicit conversion leads from each type to the other.
   std::optional<SqlType> declared;
   std::optional<Identity> identity;
+  std::optional<Computation> computed;
 
   const SqlType& declared_type() const { return declared ? *declared : type; }
 };

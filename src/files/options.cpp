@@ -155,6 +155,9 @@ void text(Options& options, const Setting& setting) {
   options.*Member = setting.text;
 }
 
+void unused_number(Options& /*options*/, const Setting& setting) { setting.number(0); }
+void unused_flag(Options& /*options*/, const Setting& setting) { setting.flag(); }
+
 struct Declaration {
   std::string_view name;
   int clauses;
@@ -163,6 +166,7 @@ struct Declaration {
 
 constexpr int rowset = static_cast<int>(Clause::OpenRowset);
 constexpr int copy = static_cast<int>(Clause::CopyInto);
+constexpr int bulk = static_cast<int>(Clause::BulkInsert);
 constexpr int table = static_cast<int>(Clause::ExternalTable);
 constexpr int file_format = static_cast<int>(Clause::FileFormat);
 
@@ -170,40 +174,48 @@ using storage::Credential;
 
 constexpr auto declarations = std::to_array<Declaration>({
     {"auto_create_table", copy, [](Options&, const Setting& it) { it.one_of({"OFF"}); }},
-    {"codepage", rowset | copy, code_page},
+    // A load is one statement, checks every constraint and takes no lock, and there are no triggers.
+    {"batchsize", bulk, unused_number},
+    {"check_constraints", bulk, unused_flag},
+    {"fire_triggers", bulk, unused_flag},
+    {"kilobytes_per_batch", bulk, unused_number},
+    {"tablock", bulk, unused_flag},
+    {"codepage", rowset | copy | bulk, code_page},
     {"compression", copy, compression},
     {"credential.identity", copy, credential<&Options::credential, &Credential::identity>},
     {"credential.secret", copy, credential<&Options::credential, &Credential::secret>},
-    {"data_compression", rowset | file_format, compression},
-    {"data_source", rowset | copy | table, text<&Options::data_source>},
-    {"datafiletype", rowset, data_file_type},
-    {"dateformat", rowset | copy, date_format},
-    {"encoding", rowset | copy | file_format, encoding},
-    {"errorfile", copy, text<&Options::error_file>},
+    {"data_compression", rowset | file_format | bulk, compression},
+    {"data_source", rowset | copy | table | bulk, text<&Options::data_source>},
+    {"datafiletype", rowset | bulk, data_file_type},
+    {"dateformat", rowset | copy | bulk, date_format},
+    {"encoding", rowset | copy | file_format | bulk, encoding},
+    {"errorfile", copy | bulk, text<&Options::error_file>},
     {"errorfile_credential.identity", copy, credential<&Options::error_file_credential, &Credential::identity>},
     {"errorfile_credential.secret", copy, credential<&Options::error_file_credential, &Credential::secret>},
     {"escapechar", rowset | copy, character<&Options::escape>},
     {"field_terminator", file_format, field_terminator},
-    {"fieldquote", rowset | copy, character<&Options::quote>},
-    {"fieldterminator", rowset | copy, field_terminator},
+    {"fieldquote", rowset | copy | bulk, character<&Options::quote>},
+    {"fieldterminator", rowset | copy | bulk, field_terminator},
     {"file_format", table, text<&Options::file_format>},
     {"file_type", copy, format},
     {"first_row", file_format, number<&Options::first_row, 1>},
-    {"firstrow", rowset | copy, number<&Options::first_row, 1>},
-    {"format", rowset, format},
+    {"firstrow", rowset | copy | bulk, number<&Options::first_row, 1>},
+    {"format", rowset | bulk, format},
     {"format_type", file_format, format_type},
     {"header_row", rowset | copy, flag<&Options::header_row>},
     {"identity_insert", copy, flag<&Options::identity_insert>},
-    {"lastrow", rowset, number<&Options::last_row, 0>},
-    {"match_column_count", rowset | copy, flag<&Options::match_column_count>},
-    {"maxerrors", rowset | copy, number<&Options::max_errors, 0>},
+    {"keepidentity", bulk, flag<&Options::identity_insert>},
+    {"keepnulls", bulk, flag<&Options::keeps_nulls>},
+    {"lastrow", rowset | bulk, number<&Options::last_row, 0>},
+    {"match_column_count", rowset | copy | bulk, flag<&Options::match_column_count>},
+    {"maxerrors", rowset | copy | bulk, number<&Options::max_errors, 0>},
     // One reader does what both of Fabric's do.
     {"parser_version", rowset | copy | file_format, [](Options&, const Setting& it) { it.one_of({"1.0", "2.0"}); }},
     {"reject_type", table, [](Options&, const Setting& it) { it.one_of({"VALUE"}); }},
     {"reject_value", table, number<&Options::max_errors, 0>},
     // An estimate for the optimiser.
-    {"rows_per_batch", rowset, [](Options&, const Setting& it) { it.number(0); }},
-    {"rowterminator", rowset | copy, row_terminator},
+    {"rows_per_batch", rowset | bulk, unused_number},
+    {"rowterminator", rowset | copy | bulk, row_terminator},
     {"string_delimiter", file_format, character<&Options::quote>},
     {"use_type_default", file_format, flag<&Options::use_type_default>},
 });
@@ -211,6 +223,7 @@ constexpr auto declarations = std::to_array<Declaration>({
 std::string_view name_of(Clause clause) {
   if (clause == Clause::OpenRowset) return "OPENROWSET";
   if (clause == Clause::CopyInto) return "COPY INTO";
+  if (clause == Clause::BulkInsert) return "BULK INSERT";
   return clause == Clause::ExternalTable ? "an external table" : "an external file format";
 }
 
@@ -223,6 +236,12 @@ void Options::add(Clause written_in, const catalog::Properties& written) {
       throw Error(errors::unknown_option, ascii_upper(name), name_of(written_in));
     }
     found->apply(*this, {name, value});
+  }
+  // Without FORMAT it reads bcp's character format, which has tabs and no quoting.
+  if (written_in == Clause::BulkInsert && !format) {
+    format = Format::Csv;
+    if (!field_terminator) field_terminator = "\t";
+    if (!written.contains("fieldquote")) quote.reset();
   }
   if (last_row == 0) last_row.reset();
   // A quote that is also the terminator is how scripts turn quoting off.

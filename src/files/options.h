@@ -11,11 +11,12 @@ namespace tarn::files {
 enum class Format : uint8_t { Csv, Parquet, JsonLines, Delta };
 
 /// What the options are written in. Each has its own, and its own defaults.
-enum class Clause : uint8_t { OpenRowset = 1, CopyInto = 2, ExternalTable = 4, FileFormat = 8 };
+enum class Clause : uint8_t { OpenRowset = 1, CopyInto = 2, ExternalTable = 4, FileFormat = 8, BulkInsert = 16 };
 
 struct Options {
   /// Takes options by lower-case name. Refuses one that the clause does not have, and a value that is not valid.
   void add(Clause written_in, const catalog::Properties& written);
+  bool loads_table() const { return clause == Clause::CopyInto || clause == Clause::BulkInsert; }
 
   Clause clause = Clause::OpenRowset;
   /// Without it, the files' names tell.
@@ -40,6 +41,7 @@ struct Options {
   int64_t max_errors = 0;
   std::optional<std::string> error_file;
   bool identity_insert = false;
+  bool keeps_nulls = false;
 
   /// Names of objects in the database.
   std::optional<std::string> data_source, file_format;

@@ -63,6 +63,13 @@ inline constexpr Message reference_violated{
 inline constexpr Message table_not_found{1088, "Cannot find the table \"{}\".", Aborts::Statement};
 inline constexpr Message referenced_table_missing{1767, "The table that the foreign key '{}' refers to is gone.",
                                                   Aborts::Statement};
+inline constexpr Message cascade_paths{
+    1785,
+    "The foreign keys' actions would reach the table '{}' in a cycle or by two paths. Give one of them NO ACTION."};
+inline constexpr Message cascade_conflict{
+    24556,
+    "Snapshot isolation transaction aborted due to update conflict: another transaction added a row to '{}' that a "
+    "foreign key's action would have reached. Retry the transaction."};
 inline constexpr Message duplicate_key{
     2627, "Violation of {} constraint '{}'. Cannot insert duplicate key in object '{}'. The duplicate key value is {}.",
     Aborts::Statement, 14};

@@ -8,6 +8,7 @@
 #include "session/system/functions.h"
 #include "session/system/table_functions.h"
 #include "session/system/views.h"
+#include "session/writing/cascades.h"
 
 namespace tarn::session {
 
@@ -22,6 +23,10 @@ Value StatementEnvironment::variable(const std::string& name) {
 
 std::optional<tsql::CallableFunction> StatementEnvironment::find_function(const std::string& name) {
   return find_system_function(name, state_);
+}
+
+std::vector<size_t> StatementEnvironment::followed_columns(const std::shared_ptr<const catalog::Table>& table) {
+  return Cascades(state_.catalog(), table).columns();
 }
 
 void StatementEnvironment::matched(Named what, std::string_view written, std::string_view found,

@@ -29,6 +29,7 @@ class StatementEnvironment final : public tsql::Environment {
   Collation collation() const override { return state_.database.collation; }
   void matched(Named what, std::string_view written, std::string_view found, Collation collation) const override;
   void check_may_know(const tsql::syntax::Name& name, std::string_view permission, const tsql::Origin& origin) override;
+  std::vector<size_t> followed_columns(const std::shared_ptr<const catalog::Table>& table) override;
   void withhold_values_in_errors() override { state_.access->handles_hidden_values = true; }
   bool inserts_identities(const catalog::Table& table) const override {
     return table.snapshot && table.entry.id == state_.identity_insert_table;

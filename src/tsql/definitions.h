@@ -17,6 +17,8 @@ struct ColumnDeclaration {
   bool has_seed = false;
   /// What `MASKED WITH` gives as its function.
   std::optional<std::string> mask;
+  /// With it, the column has no type yet.
+  std::optional<catalog::Computation> computed;
 };
 
 struct ConstraintDeclaration {
@@ -78,6 +80,7 @@ struct CloneTable {
 struct ViewDefinition {
   std::vector<std::string> column_aliases;
   QueryPtr query;
+  bool schema_bound = false;
 };
 
 struct CreateView {
@@ -100,6 +103,17 @@ struct Drop {
 
 struct TruncateTable {
   Name name;
+};
+
+/// DBCC CHECKIDENT.
+struct CheckIdentity {
+  /// Text that holds its name.
+  ExpressionPtr table;
+  bool reseeds = true;
+  /// Null unless one follows RESEED.
+  ExpressionPtr value;
+  /// `WITH NO_INFOMSGS`.
+  bool quiet = false;
 };
 
 struct RestoreTable {
@@ -216,8 +230,8 @@ struct CreateExternalTable {
 
 using Definition =
     std::variant<CreateDatabase, SetRetention, CreateSchema, CreateTable, CreateTableAs, CloneTable, SetSnapshot,
-                 ChangeRestorePoint, CreateView, Drop, TruncateTable, RestoreTable, AlterTable, CreateIndex,
-                 DropIndexes, UpdateStatistics, DescribeDetail, DescribeHistory, Optimize, Vacuum, GenerateManifest,
-                 ChangeExternalObject, ChangeMasterKey, CreateExternalTable>;
+                 ChangeRestorePoint, CreateView, Drop, TruncateTable, CheckIdentity, RestoreTable, AlterTable,
+                 CreateIndex, DropIndexes, UpdateStatistics, DescribeDetail, DescribeHistory, Optimize, Vacuum,
+                 GenerateManifest, ChangeExternalObject, ChangeMasterKey, CreateExternalTable>;
 
 }  // namespace tarn::tsql::syntax

@@ -85,6 +85,9 @@ class Environment {
   /// Whether SET IDENTITY_INSERT is on for a table.
   virtual bool inserts_identities(const catalog::Table& table) const = 0;
 
+  /// The positions of a table's columns whose deletion or update a foreign key acts on.
+  virtual std::vector<size_t> followed_columns(const std::shared_ptr<const catalog::Table>& /*table*/) { return {}; }
+
   /// For a name that led nowhere. Throws what a missing permission would if the user may not know that it does.
   virtual void check_may_know(const syntax::Name& /*name*/, std::string_view /*permission*/, const Origin& /*origin*/) {
   }

@@ -170,6 +170,8 @@ inline constexpr auto too_few_selected = syntax_message(120, "The INSERT names m
 inline constexpr auto too_many_selected = syntax_message(121, "The INSERT names fewer columns than the query gives.");
 inline constexpr Message values_do_not_match_table{213, "{} values are given for a table that takes {}."};
 inline constexpr Message column_assigned_twice{264, "The column '{}' is given a value more than once."};
+inline constexpr Message computed_assigned{271, "The column '{}' cannot be given a value, because it is computed."};
+inline constexpr Message computed_from_computed{1759, "The computed column '{}' cannot be used in another, '{}'."};
 inline constexpr Message explicit_identity{
     544, "Cannot insert an explicit value for the identity column of '{}' while IDENTITY_INSERT is OFF.",
     Aborts::Statement};

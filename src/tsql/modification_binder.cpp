@@ -4,6 +4,7 @@
 
 #include "tsql/binding/new_rows.h"
 #include "tsql/binding/protection.h"
+#include "tsql/computed_columns.h"
 
 namespace tarn::tsql {
 namespace {
@@ -54,6 +55,10 @@ void collect_keys(const engine::Expression& condition, const Target& target, std
   }
 }
 
+ExpressionPtr is_action(const engine::Column& action, Kind kind) {
+  return engine::compare(engine::Comparison::Equal, engine::column_reference(action), action_value(kind));
+}
+
 }  // namespace
 
 /// The binding of one statement that changes rows.
@@ -76,7 +81,7 @@ class ModificationBinding {
       const RelationPtr rows = changes.rows;
       changes.rows = binding_.order(rows, {}, binding_.row_limit({}, &*statement.top, outermost_), rows->columns);
     }
-    finish(changes, statement.outputs);
+    finish(std::move(changes), statement.outputs);
     return std::move(result_);
   }
 
@@ -98,7 +103,44 @@ class ModificationBinding {
         }
       }
     }
-    finish(changes, {});
+    finish(std::move(changes), {});
+    return std::move(result_);
+  }
+
+  BoundModification cascade(std::shared_ptr<const catalog::Table> table, const catalog::Constraint& foreign_key,
+                            catalog::ReferentialAction action, const std::shared_ptr<const engine::RowSet>& keys) {
+    result_.table = std::move(table);
+    const std::vector<catalog::Column>& columns = result_.table->columns;
+    const BoundQuery rows = binding_.scan(result_.table, true);
+    const Target& target = rows.target.value();
+    std::vector<engine::Column> given;
+    for (const SqlType& type : keys->types) given.push_back(binding_.new_column(type, true));
+    const size_t width = foreign_key.columns.size();
+    const bool deletes = action == catalog::ReferentialAction::Cascade && given.size() == width;
+
+    NewRows new_rows(binding_, *result_.table);
+    const NewRows::Row replacements = action == catalog::ReferentialAction::SetDefault
+                                          ? new_rows.with_defaults(NewRows::Row(columns.size()))
+                                          : new_rows.nulls();
+    NewRows::Row values(columns.size());
+    std::vector<ExpressionPtr> tests;
+    for (size_t i = 0; i < width; ++i) {
+      const size_t column =
+          std::ranges::find(columns, foreign_key.columns[i], &catalog::Column::name) - columns.begin();
+      const auto declared = [&](size_t position) {
+        return binding_.coercion.convert({engine::column_reference(given[position])}, target.columns.at(column).type);
+      };
+      tests.push_back(
+          engine::compare(engine::Comparison::Equal, engine::column_reference(target.columns.at(column)), declared(i)));
+      const bool follows = action == catalog::ReferentialAction::Cascade && !deletes;
+      values[column] = follows ? new_rows.stored({declared(width + i)}, column) : replacements[column];
+    }
+    result_.operation = deletes ? catalog::Operation::Delete : catalog::Operation::Update;
+    finish({engine::join({engine::Join::Kind::Inner, engine::condition(Form::And, std::move(tests))}, rows.relation,
+                         engine::relation(engine::Rows{keys}, {}, given)),
+            action_value(deletes ? Kind::Delete : Kind::Update),
+            deletes ? new_rows.nulls() : new_rows.with_old_values(std::move(values), target), target},
+           {});
     return std::move(result_);
   }
 
@@ -238,7 +280,7 @@ class ModificationBinding {
     const auto add = [&](const Output& output) {
       if (!output.target_column) throw Error(messages::derived_column_assigned, output.name);
       const catalog::Column& column = result_.table->columns[*output.target_column];
-      if (!written.empty() || !column.identity) names.push_back({{column.name}});
+      if (!written.empty() || !(column.identity || column.computed)) names.push_back({{column.name}});
     };
     for (const syntax::Name& name : written) {
       const auto found = find_named(view.columns, name.last(), environment_.collation());
@@ -379,11 +421,54 @@ class ModificationBinding {
     return changes;
   }
 
+  /// Gives the computed columns their values. The others become columns first, so that each is worked out once.
+  void compute(Changes& changes) {
+    const catalog::Table& table = *result_.table;
+    const auto is_computed = [](const catalog::Column& column) { return column.computed.has_value(); };
+    if (result_.operation == catalog::Operation::Delete || std::ranges::none_of(table.columns, is_computed)) return;
+    std::vector<engine::Column> columns = changes.rows->columns;
+    std::vector<ExpressionPtr> values;
+    values.reserve(columns.size() + 1 + changes.values.size());
+    for (const engine::Column& column : columns) values.push_back(engine::column_reference(column));
+    const auto settle = [&](ExpressionPtr& value) {
+      values.push_back(value);
+      value = engine::column_reference(columns.emplace_back(binding_.new_column(value->type, true)));
+    };
+    settle(changes.action);
+    const engine::Column action = columns.back();
+    std::ranges::for_each(changes.values, settle);
+    changes.rows = engine::project(changes.rows, std::move(values), std::move(columns));
+
+    const NewRows new_rows(binding_, table);
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      if (!table.columns[i].computed) continue;
+      const ExpressionPtr formula = new_rows.stored({bind_computation(table, table.columns[i], environment_)}, i);
+      bool is_later = false;
+      const ExpressionPtr value = engine::replace(formula, [&](const ExpressionPtr& part) {
+        const std::optional<engine::ColumnId> input = engine::bare_column(*part);
+        is_later |= input && std::cmp_equal(*input, result_.generated_identity.value_or(table.columns.size()));
+        return input ? changes.values[*input] : nullptr;
+      });
+      if (is_later) result_.computed_later.emplace_back(i, formula);
+      const ExpressionPtr has_inputs =
+          is_later ? is_action(action, Kind::Update) : engine::condition(Form::Not, {is_action(action, Kind::Delete)});
+      changes.values[i] =
+          engine::choice(Form::Case, {has_inputs, value, engine::constant(Value::null(value->type))}, value->type);
+    }
+  }
+
   /// Builds the plan, and the outputs over a copy of its rows.
-  void finish(const Changes& changes, std::span<const syntax::OutputClause> outputs) {
+  void finish(Changes changes, std::span<const syntax::OutputClause> outputs) {
+    compute(changes);
     std::vector<ExpressionPtr> values{changes.action, changes.target ? engine::column_reference(changes.target->row_id)
                                                                      : engine::constant(Value::null(row_id_type))};
     values.insert(values.end(), changes.values.begin(), changes.values.end());
+    if (changes.target) {
+      result_.followed = environment_.followed_columns(result_.table);
+      const NewRows new_rows(binding_, *result_.table);
+      for (const size_t column : result_.followed)
+        values.push_back(new_rows.stored({engine::column_reference(changes.target->columns[column])}, column));
+    }
     std::vector<engine::Column> columns;
     columns.reserve(values.size());
     for (const ExpressionPtr& value : values) columns.push_back(binding_.new_column(value->type, true));
@@ -439,11 +524,7 @@ class ModificationBinding {
 
     const SqlType word_type = SqlType::nvarchar(10);
     const auto word = [&](const char* text) { return engine::constant(Value::of(word_type, std::string(text))); };
-    const auto is = [&](Kind kind) {
-      return engine::compare(engine::Comparison::Equal,
-                             engine::column_reference(captured->columns[BoundModification::action]),
-                             action_value(kind));
-    };
+    const auto is = [&](Kind kind) { return is_action(captured->columns[BoundModification::action], kind); };
     const engine::Column action = binding_.new_column(word_type, false);
     scope.tables.push_back({.columns = {{"$action", action}}});
     return engine::extend(
@@ -495,6 +576,12 @@ InsertTarget bind_insert_target(const syntax::Modification& statement, Environme
 BoundModification bind_load(std::shared_ptr<const catalog::Table> table, const BoundSelect& rows,
                             std::span<const size_t> columns, Environment& environment, Nulls nulls) {
   return ModificationBinding(environment, 0).load(std::move(table), rows, columns, nulls);
+}
+
+BoundModification bind_cascade(std::shared_ptr<const catalog::Table> table, const catalog::Constraint& foreign_key,
+                               catalog::ReferentialAction action, const std::shared_ptr<const engine::RowSet>& keys,
+                               Environment& environment) {
+  return ModificationBinding(environment, 0).cascade(std::move(table), foreign_key, action, keys);
 }
 
 BoundSelect bind_table(const std::shared_ptr<const catalog::Table>& table, Environment& environment,

@@ -40,6 +40,8 @@ struct CopyInto {
   OpenRowset files;
   /// One for each of those columns. Null without DEFAULT.
   std::vector<ExpressionPtr> defaults;
+  /// It is written as BULK INSERT, which has other options and defaults.
+  bool is_bulk_insert = false;
 };
 
 struct Use {

@@ -188,3 +188,24 @@ def test_what_a_predicate_uses_cannot_be_replaced(office, sql):
         "CREATE SECURITY POLICY p ADD FILTER PREDICATE dbo.f(id) ON dbo.staff",
     )
     assert office.admin.refused(sql) == 3729
+
+
+def test_a_column_that_is_computed_from_a_masked_one_is_masked(office):
+    ann = office.user("ann", "GRANT SELECT, UPDATE ON staff TO ann; ALTER TABLE staff ADD twice AS pay * 2, next AS id + 1")
+    office.mask("pay")
+    assert ann("SELECT twice, next FROM staff WHERE id = 1") == [(0, 2)]
+    assert ann("UPDATE staff SET name = 'A' OUTPUT inserted.twice, deleted.twice WHERE id = 1") == [(0, 0)]
+    assert office.admin("SELECT twice FROM staff WHERE id = 1") == [(14002,)]
+    assert ann("SELECT definition FROM sys.computed_columns") == [(None,), (None,)]
+
+
+def test_a_cascade_needs_no_permission_and_reaches_hidden_rows(office):
+    bob = office.user(
+        "bob",
+        "CREATE TABLE teams (id int PRIMARY KEY); INSERT teams VALUES (1); GRANT SELECT, DELETE ON teams TO bob",
+        "ALTER TABLE staff ADD team int NOT NULL DEFAULT 1 REFERENCES teams ON DELETE CASCADE",
+    )
+    office.filter_by_boss()
+    assert bob.refused("DBCC CHECKIDENT (teams)") == bob.refused("TRUNCATE TABLE teams")
+    bob("DELETE teams")
+    assert office.admin(IDS) == []

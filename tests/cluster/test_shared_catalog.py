@@ -220,6 +220,17 @@ def test_servers_with_folders_of_their_own_make_no_local_warehouse(tmp_path, uri
     assert "47104" in run_sql(tmp_path / "a", "CREATE DATABASE w", "--catalog", uri).stderr
 
 
+def test_a_catalog_of_format_7_is_upgraded(tmp_path, postgres):
+    """Format 7 has the same tables."""
+    name = postgres.new_database()
+    run_sql(tmp_path, "CREATE DATABASE w; CREATE TABLE w.dbo.t AS SELECT 41 AS n", "--catalog", postgres.uri(name))
+    with postgres.connect(name) as connection:
+        connection.execute("UPDATE tarn.workspace SET format = 7")
+    assert "42" in run_sql(tmp_path, "SELECT n + 1 FROM w.dbo.t", "--catalog", postgres.uri(name)).stdout
+    with postgres.connect(name) as connection:
+        assert connection.execute("SELECT format FROM tarn.workspace").fetchall() == [(8,)]
+
+
 def test_a_newer_catalog_is_refused(tmp_path, postgres):
     name = postgres.new_database()
     run_sql(tmp_path, "SELECT 1", "--catalog", postgres.uri(name))

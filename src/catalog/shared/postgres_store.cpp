@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr auto heartbeat_interval = 2s;
 
-/// Format 7. Columns are in the order that SQLite's have. What users name is `bytea`, since `text` holds no NUL.
+/// Formats 7 and 8. Columns are in the order that SQLite's have. What users name is `bytea`, since `text` holds no NUL.
 constexpr const char* postgres_tables = R"(
   CREATE TABLE workspace (format bigint NOT NULL, id bigint NOT NULL, first_folder bigint NOT NULL,
                           folders bigint NOT NULL);
@@ -51,6 +51,8 @@ PostgresStore::PostgresStore(const PostgresAddress& address, std::optional<int64
       writer_.run_script(postgres_tables);
       writer_.run("INSERT INTO workspace VALUES (?, ?, 0, 0)", {catalog_format, random_identity()});
     }
+    if (const auto found = describe(writer_); found && found->format == 7 && id_.value_or(found->id) == found->id)
+      writer_.run("UPDATE workspace SET format = 8");
     verify(writer_);
     writer_.run("DELETE FROM receipts WHERE written < now() - interval '1 day'");
   });

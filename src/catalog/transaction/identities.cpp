@@ -21,6 +21,11 @@ int64_t narrow(Int128 value, const Table& table) {
   return static_cast<int64_t>(value);
 }
 
+Identity progression(const Table& table) {
+  const Identity& declared = identity_column(table).identity.value();
+  return {first_identity(table, declared), declared.step};
+}
+
 /// A table that was copied from another workspace has values and no counter.
 std::optional<int64_t> last_in_files(const Table& table) {
   const delta::ColumnStatistics& statistics = table.snapshot->statistics(identity_position(table).value());
@@ -47,7 +52,7 @@ int64_t OpenTransaction::update_identity(const Table& table, const CounterUpdate
 }
 
 int64_t OpenTransaction::reserve_identities(const Table& table, int64_t count) {
-  const auto [seed, step] = identity_column(table).identity.value();
+  const auto [seed, step] = progression(table);
   int64_t first = seed;
   if (count == 0) return first;
   update_identity(table, [&](std::optional<int64_t> last) {
@@ -68,7 +73,7 @@ std::optional<int64_t> OpenTransaction::last_identity(const Table& table) {
 }
 
 void OpenTransaction::pass_identity(const Table& table, int64_t value) {
-  const auto [seed, step] = identity_column(table).identity.value();
+  const auto [seed, step] = progression(table);
   update_identity(table, [&](std::optional<int64_t> last) {
     // A value before the seed changes nothing.
     if (!last && (step > 0 ? value < seed : value > seed)) return narrow(Int128{seed} - step, table);

@@ -17,12 +17,12 @@ constexpr const char* deletion_vectors = "delta.enableDeletionVectors";
 /// As Spark names them.
 std::string operation_of(const Alteration& alteration) {
   return std::visit(
-      Overloaded{[](const AddColumn&) { return "ADD COLUMNS"; }, [](const DropColumn&) { return "DROP COLUMNS"; },
-                 [](const RenameColumn&) { return "RENAME COLUMN"; },
-                 [](const AlterColumn&) { return "CHANGE COLUMN"; },
-                 [](const AddConstraint&) { return "ADD CONSTRAINT"; },
-                 [](const DropConstraint&) { return "DROP CONSTRAINT"; },
-                 [](const SetProperties&) { return "SET TBLPROPERTIES"; }},
+      Overloaded{
+          [](const AddColumn&) { return "ADD COLUMNS"; }, [](const DropColumn&) { return "DROP COLUMNS"; },
+          [](const RenameColumn&) { return "RENAME COLUMN"; }, [](const AlterColumn&) { return "CHANGE COLUMN"; },
+          [](const AddConstraint&) { return "ADD CONSTRAINT"; },
+          [](const DropConstraint&) { return "DROP CONSTRAINT"; }, [](const Reseed&) { return "SET TBLPROPERTIES"; },
+          [](const SetProperties&) { return "SET TBLPROPERTIES"; }},
       alteration);
 }
 
@@ -245,6 +245,8 @@ void OpenTransaction::alter_table(const TableEntry& entry, const Alteration& alt
       redefine(child, {keys.finish(), {.operation = operation_of(SetProperties{})}});
     }
   }
+  if (const auto* reseed = std::get_if<Reseed>(&alteration); reseed != nullptr && reseed->last)
+    update_identity(*after, [&](std::optional<int64_t>) { return reseed->last.value(); });
   if (std::holds_alternative<DropConstraint>(alteration)) check_foreign_keys(*after);
 }
 

@@ -68,7 +68,7 @@ Mapping map_columns(const CsvLayout& layout, const CsvDialect& dialect, const Re
     mapping.fields.push_back(*field);
     mapping.least_width = std::max(mapping.least_width, *field + 1);
   }
-  const bool takes_all = options.clause == Clause::CopyInto || reading.is_inferred;
+  const bool takes_all = options.loads_table() || reading.is_inferred;
   const bool picks = std::ranges::any_of(reading.columns, [](const Column& one) { return one.field.has_value(); });
   const size_t first_width = options.header_row ? names.size() : takes_all && !picks ? 0 : layout.first_fields.size();
   mapping.most_width = std::max(mapping.least_width, first_width);
@@ -164,7 +164,7 @@ class CsvStretch final : public Stretch {
     if (options.match_column_count) {
       throw Error(errors::unreadable_line, file_.path, origin(row).line, cause + ", or turn MATCH_COLUMN_COUNT off");
     }
-    const bool has_option = options.clause == Clause::OpenRowset;
+    const bool has_option = options.clause != Clause::ExternalTable;
     verdicts.reject(row, {&errors::malformed_row, cause + (has_option ? ", or give MATCH_COLUMN_COUNT = 'OFF'" : "")});
   }
 

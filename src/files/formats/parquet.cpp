@@ -74,7 +74,7 @@ struct Mapping {
     for (const std::string& name : names) check_not_left_out(name, reading, file);
     std::vector<std::optional<size_t>> fields;
     for (Column& column : columns) fields.push_back(find_field(column, names));
-    if (reading.options.clause == Clause::CopyInto && std::ranges::none_of(fields, &std::optional<size_t>::has_value)) {
+    if (reading.options.loads_table() && std::ranges::none_of(fields, &std::optional<size_t>::has_value)) {
       throw Error(errors::unreadable, file.path,
                   "none of its columns has the name of one of the table's; give their field numbers in a column list");
     }

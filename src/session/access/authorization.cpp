@@ -68,6 +68,8 @@ class Rules {
   }
 
   void operator()(const syntax::TruncateTable& statement) const { alter(statement.name); }
+  /// Its table is known only when it runs, and is checked then.
+  void operator()(const syntax::CheckIdentity& /*statement*/) const {}
   void operator()(const syntax::AlterTable& statement) const { alter(statement.name); }
   void operator()(const syntax::CreateIndex& statement) const { alter(statement.table); }
   void operator()(const syntax::UpdateStatistics& statement) const { alter(statement.table); }

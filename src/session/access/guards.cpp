@@ -1,7 +1,8 @@
 // What a statement's names lead to for its user: permissions, ownership chains, masks and row filters.
 #include "catalog/access/columns.h"
 #include "session/access/messages.h"
-#include "session/statement_environment.h"
+#include "session/definition/declarations.h"
+#include "session/system/objects.h"
 #include "tsql/guard.h"
 
 namespace tarn::session {
@@ -27,6 +28,16 @@ tsql::Mask mask_for(const std::string& function, const catalog::Column& column) 
     return tsql::parse_mask(function, column.name, column.declared_type());
   } catch (const Error&) {
     return {};
+  }
+}
+
+/// What is computed from a masked column is masked too.
+void mask_computed(const catalog::Table& table, tsql::Guard& guard) {
+  const auto is_masked = [&](const std::string& name) { return guard.masks.at(column_id(table, name) - 1) != nullptr; };
+  for (size_t i = 0; i < guard.masks.size(); ++i) {
+    const auto& computed = table.columns[i].computed;
+    if (computed && std::ranges::any_of(columns_used(table, computed->expression), is_masked))
+      guard.masks[i] = std::make_shared<tsql::Mask>();
   }
 }
 
@@ -105,6 +116,7 @@ std::shared_ptr<const tsql::Guard> StatementEnvironment::guard_of(const catalog:
       guard->masks[i] =
           std::make_shared<tsql::Mask>(is_lost ? tsql::Mask() : mask_for(mask->second, table->columns[i]));
     }
+    mask_computed(*table, *guard);
   }
   if (is_let_through(database, securable, origin)) return guard;
 

@@ -8,6 +8,7 @@
 #include "session/access/statements.h"
 #include "session/definition/declarations.h"
 #include "session/definition/messages.h"
+#include "session/definition/schema_binding.h"
 #include "session/definition/statements.h"
 #include "session/interpreter.h"
 #include "session/writing/constraints.h"
@@ -56,6 +57,7 @@ class Alteration {
       // Only now does it have a name for the message.
       if (constraint.trusted) verify_constraint(context_, table, table->constraints.back());
     }
+    check_cascade_paths(context_, *current());
   }
 
   void operator()(const std::vector<syntax::DropElement>& elements) const {
@@ -66,7 +68,7 @@ class Alteration {
         if (column == nullptr && element.if_exists) continue;
         if (column == nullptr) throw Error(errors::no_such_column, element.name, entry_.name);
         if (table->columns.size() == 1) throw Error(errors::only_column, column->name, entry_.name);
-        refuse_filters(*table, column->name);
+        refuse_dependents(*table, column->name);
         alter(catalog::DropColumn{column->name});
       } else if (const Constraint* found = find_constraint(*table, element.name);
                  found != nullptr && !found->is_index()) {
@@ -80,12 +82,15 @@ class Alteration {
   void operator()(const syntax::ColumnDeclaration& declaration) const {
     const catalog::Column* column = find_column(*before_, declaration.name);
     if (column == nullptr) throw Error(errors::no_such_column, declaration.name, entry_.name);
+    if (column->computed) throw Error(errors::computed_altered, column->name);
     const SqlType type = TableDraft(context_, *before_).collated(declaration.type);
     const bool retyped = type != column->declared_type();
     if (column->identity) check_identity(column->name, type, *column->identity);
     if (retyped) refuse_foreign_keys(column->name);
-    if (retyped) refuse_filters(*before_, column->name);
     const bool nullable = allows_nulls(*column, declaration.nullable);
+    // A computed column's own nullability may rest on this one's.
+    if (retyped || (nullable && !column->nullable && feeds_computation(column->name)))
+      refuse_dependents(*before_, column->name);
 
     alter(catalog::AlterColumn{column->name, type, nullable});
     const TablePtr after = current();
@@ -145,11 +150,14 @@ class Alteration {
   }
 
   void add_columns(std::span<const catalog::ColumnDefinition> columns, std::span<const Constraint> defaults) const {
-    const bool needs_values = !defaults.empty() || !std::ranges::all_of(columns, &catalog::ColumnDefinition::nullable);
+    const bool needs_values =
+        !defaults.empty() || std::ranges::any_of(columns, [](const catalog::ColumnDefinition& column) {
+          return !column.nullable || column.computed;
+        });
     const bool fills = needs_values && had_rows();
     for (const catalog::ColumnDefinition& column : columns) {
       const auto is_its = [&](const Constraint& one) { return mentions(one.columns, column.name); };
-      if (fills && !column.nullable && !column.identity && std::ranges::none_of(defaults, is_its)) {
+      if (fills && !column.nullable && !column.identity && !column.computed && std::ranges::none_of(defaults, is_its)) {
         throw Error(errors::nothing_to_fill_with, column.name, entry_.name);
       }
       alter(catalog::AddColumn{column});
@@ -177,9 +185,16 @@ class Alteration {
     rewrite.finish();
   }
 
-  static void refuse_filters(const catalog::Table& table, const std::string& column) {
-    if (const Constraint* index = filter_using(table, column))
-      throw Error(errors::column_has_dependent, index->name, column);
+  void refuse_dependents(const catalog::Table& table, const std::string& column) const {
+    if (const std::string* user = expression_using(table, column))
+      throw Error(errors::column_has_dependent, *user, column);
+    refuse_if_column_is_bound(context_, entry_, column);
+  }
+
+  bool feeds_computation(const std::string& column) const {
+    return std::ranges::any_of(before_->columns, [&](const catalog::Column& other) {
+      return other.computed && mentions(columns_used(*before_, other.computed->expression), column);
+    });
   }
 
   /// Both ends of a foreign key have one type, so neither can change alone.
@@ -188,13 +203,8 @@ class Alteration {
       if (key.kind == Kind::ForeignKey && mentions(key.columns, column))
         throw Error(errors::column_has_dependent, key.name, column);
     }
-    for (const catalog::TableEntry& referring : context_.transaction.referencing(entry_)) {
-      const TablePtr child = latest(context_, referring);
-      for (const Constraint& key : child->constraints) {
-        const int parent = key.referenced_table == 0 ? referring.id : key.referenced_table;
-        if (parent == entry_.id && mentions(key.referenced_columns, column))
-          throw Error(errors::column_has_dependent, key.name, column);
-      }
+    for (const auto& [child, key] : keys_to(context_.transaction, before_)) {
+      if (mentions(key.referenced_columns, column)) throw Error(errors::column_has_dependent, key.name, column);
     }
   }
 

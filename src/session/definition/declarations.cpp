@@ -6,6 +6,8 @@
 #include "scalar/functions.h"
 #include "session/definition/messages.h"
 #include "session/interpreter.h"
+#include "session/system/objects.h"
+#include "tsql/computed_columns.h"
 #include "tsql/modification_binder.h"
 #include "tsql/parser.h"
 #include "types/folding.h"
@@ -36,8 +38,8 @@ bool calls_function(const syntax::Expression& expression) {
 }
 
 /// In the table's order.
-std::vector<std::string> columns_used(const catalog::Table& table, const syntax::Expression& expression,
-                                      Collation collation) {
+std::vector<std::string> columns_named_in(const catalog::Table& table, const syntax::Expression& expression,
+                                          Collation collation) {
   std::vector<std::string> written, used;
   collect_column_names(expression, written);
   for (const catalog::Column& column : table.columns) {
@@ -84,13 +86,21 @@ bool holds(const SqlType& type, int64_t number) {
 
 }  // namespace
 
-const Constraint* filter_using(const catalog::Table& table, const std::string& column) {
-  const auto found = std::ranges::find_if(table.constraints, [&](const Constraint& index) {
-    return index.is_index() && !index.expression.empty() &&
-           std::ranges::count(columns_used(table, *tsql::parse_expression(index.expression), ignoring_case), column) >
-               0;
-  });
-  return found == table.constraints.end() ? nullptr : &*found;
+std::vector<std::string> columns_used(const catalog::Table& table, const std::string& expression) {
+  return columns_named_in(table, *tsql::parse_expression(expression), ignoring_case);
+}
+
+const std::string* expression_using(const catalog::Table& table, const std::string& column) {
+  const auto uses_it = [&](const std::string& expression) {
+    return !expression.empty() && std::ranges::count(columns_used(table, expression), column) > 0;
+  };
+  for (const Constraint& index : table.constraints) {
+    if (index.is_index() && uses_it(index.expression)) return &index.name;
+  }
+  for (const catalog::Column& other : table.columns) {
+    if (other.computed && uses_it(other.computed->expression)) return &other.name;
+  }
+  return nullptr;
 }
 
 void check_identity(const std::string& column, const SqlType& type, const catalog::Identity& identity) {
@@ -135,8 +145,7 @@ catalog::ColumnDefinition TableDraft::add_column(catalog::ColumnDefinition colum
     if (column.nullable) throw Error(errors::nullable_identity, column.name, name());
     check_identity(column.name, column.type, *column.identity);
   }
-  columns.push_back(
-      {.name = column.name, .type = column.type, .nullable = column.nullable, .identity = column.identity});
+  columns.push_back({column.name, column.type, column.nullable, std::nullopt, column.identity, column.computed});
   return column;
 }
 
@@ -145,7 +154,19 @@ std::vector<catalog::ColumnDefinition> TableDraft::add_columns(const syntax::Tab
   for (const syntax::ColumnDeclaration& column : elements.columns) {
     const bool nullable =
         column.nullable.value_or(!column.identity && !in_primary_key(elements, column.name, collation_));
-    added.push_back(add_column({column.name, column.type, nullable, column.identity}));
+    added.push_back(add_column({column.name, column.type, nullable, column.identity, column.computed}));
+  }
+  // An expression may use a column that comes after it.
+  const std::span columns = std::span(table_->columns).last(added.size());
+  for (size_t i = 0; i < added.size(); ++i) {
+    if (!added[i].computed) continue;
+    const std::optional<catalog::Database> database = context_.transaction.find_database(table_->entry.database);
+    if (database && database->kind == catalog::Database::Kind::Lakehouse) {
+      throw Error(messages::unsupported, "computed columns in a lakehouse, whose other writers would not fill them");
+    }
+    const auto value = compile([&] { return tsql::bind_computation(*table_, columns[i], context_.environment); });
+    columns[i].type = added[i].type = value->type.collated(value->type.collation);
+    columns[i].nullable = added[i].nullable = added[i].nullable && value->nullable;
   }
   return added;
 }
@@ -158,10 +179,11 @@ std::optional<Constraint> TableDraft::add_constraint(const syntax::ConstraintDec
       return std::nullopt;
     }
     resolve_reference(constraint, declaration.referenced);
+    check_actions(constraint);
   } else if (constraint.kind == Kind::Default) {
     resolve_default(constraint);
   } else if (constraint.kind == Kind::Check) {
-    constraint.columns = columns_used(*table_, *declaration.expression, collation_);
+    constraint.columns = columns_named_in(*table_, *declaration.expression, collation_);
   } else {
     resolve_key(constraint);
     if (!constraint.expression.empty()) bind(constraint, *tsql::parse_expression(constraint.expression));
@@ -275,9 +297,25 @@ void TableDraft::resolve_reference(Constraint& key, const syntax::Name& referenc
   }
 }
 
+void TableDraft::check_actions(const Constraint& key) const {
+  using enum catalog::ReferentialAction;
+  for (const std::string& own : key.columns) {
+    const catalog::Column& column = *find_column(*table_, own);
+    const auto has = [&](catalog::ReferentialAction action) {
+      return key.on_delete == action || key.on_update == action;
+    };
+    if ((column.computed || column.identity) && (key.on_update != None || key.on_delete > Cascade))
+      throw Error(errors::action_on_generated, own);
+    if (has(SetNull) && !column.nullable) throw Error(errors::set_null_refused, own);
+    if (has(SetDefault) && !column.nullable && default_of(*table_, own) == nullptr)
+      throw Error(errors::set_default_refused, own);
+  }
+}
+
 void TableDraft::resolve_default(Constraint& constraint) const {
   const catalog::Column& column = require_column(*table_, constraint.columns[0], errors::default_without_column);
   if (column.identity) throw Error(errors::default_on_identity, column.name);
+  if (column.computed) throw Error(errors::default_on_computed, column.name);
   constraint.columns = {column.name};
   for (const Constraint& other : table_->constraints) {
     if (other.kind == Kind::Default && other.columns == constraint.columns)

@@ -29,6 +29,7 @@ class TableDraft {
   std::vector<std::string> key_columns(const std::vector<std::string>& written) const;
   void resolve_key(catalog::Constraint& key) const;
   void resolve_reference(catalog::Constraint& key, const tsql::syntax::Name& referenced) const;
+  void check_actions(const catalog::Constraint& key) const;
   void resolve_default(catalog::Constraint& constraint) const;
   TablePtr referenced_table(const tsql::syntax::Name& name) const;
 
@@ -40,8 +41,11 @@ class TableDraft {
 /// Foreign keys come last, since they may refer to a key that is declared after them.
 std::vector<const tsql::syntax::ConstraintDeclaration*> in_order_of_need(const tsql::syntax::TableElements& elements);
 
-/// The index or statistics whose filter uses a column, if any.
-const catalog::Constraint* filter_using(const catalog::Table& table, const std::string& column);
+/// The columns that a stored expression uses, in the table's order.
+std::vector<std::string> columns_used(const catalog::Table& table, const std::string& expression);
+
+/// The name of a computed column, or of an index or statistics with a filter, that uses a column. Null if none does.
+const std::string* expression_using(const catalog::Table& table, const std::string& column);
 
 /// Throws unless a column of this type can be such an identity.
 void check_identity(const std::string& column, const SqlType& type, const catalog::Identity& identity);

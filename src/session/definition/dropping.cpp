@@ -2,6 +2,7 @@
 #include "session/access/policies.h"
 #include "session/definition/lookup.h"
 #include "session/definition/messages.h"
+#include "session/definition/schema_binding.h"
 #include "session/definition/statements.h"
 #include "tsql/binding/scope.h"
 
@@ -41,6 +42,7 @@ void drop_object(StatementContext& context, const Name& name, const Drop& statem
   const NamedObject found = look_up(context, name);
   if (found.securable) {
     refuse_if_in_policy(context, *found.securable);
+    refuse_if_bound(context, *found.securable);
     forget_record(context, *found.securable);
   }
   if (found.table) {

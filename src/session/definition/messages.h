@@ -16,6 +16,8 @@ inline constexpr Message name_taken{2714, "There is already an object named '{}'
 inline constexpr auto cannot_drop = refusal(3701, "Cannot drop the {} '{}', because it does not exist.", 11);
 inline constexpr auto database_in_use = refusal(3702, "Cannot drop the database \"{}\", because this session uses it.");
 inline constexpr auto wrong_drop = refusal(3705, "Cannot use DROP {0} with '{1}', because it is a {2}. Use DROP {2}.");
+inline constexpr auto bound_by_view =
+    refusal(3729, "Cannot drop or change '{}', because the view '{}' is bound to it.");
 inline constexpr Message nothing_to_truncate{4701, "Cannot find the table \"{}\"."};
 inline constexpr Message truncated_view{4708, "Cannot truncate '{}', because it is not a table."};
 inline constexpr Message nothing_to_alter{4902, "Cannot find the table \"{}\"."};
@@ -40,11 +42,15 @@ inline constexpr Message nothing_to_fill_with{
 inline constexpr Message only_column{4923, "Cannot drop '{}', because it is the only column of the table '{}'."};
 inline constexpr Message no_such_column{
     4924, "ALTER TABLE failed, because the column '{}' does not exist in the table '{}'."};
+inline constexpr Message computed_altered{4928, "Cannot alter the column '{}', because it is computed."};
 inline constexpr Message column_has_dependent{5074, "The object '{}' is dependent on the column '{}'."};
 inline constexpr Message nullable_identity{8147, "The identity column '{}' of the table '{}' cannot allow nulls."};
 
 // Constraints and indexes
 inline constexpr Message name_in_default{128, "The name \"{}\" is not allowed in a default.", Aborts::Batch, 15};
+inline constexpr Message action_on_generated{
+    1715, "No action of a foreign key can set the column '{}', because it is computed or an identity."};
+inline constexpr Message default_on_computed{1752, "The computed column '{}' cannot have a default."};
 inline constexpr Message default_without_column{
     1752, "The column '{}' is not in the table '{}', so it cannot have a default."};
 inline constexpr Message reference_length{1753,
@@ -54,6 +60,9 @@ inline constexpr auto temporary_reference_skipped =
     refusal(1756, "Skipping a FOREIGN KEY constraint of '{}': temporary tables have none.", 10);
 inline constexpr Message reference_collation{1757,
                                              "The column '{}' differs in collation from '{}', which it refers to."};
+inline constexpr Message set_null_refused{1761, "A foreign key cannot SET NULL in '{}', which does not allow nulls."};
+inline constexpr Message set_default_refused{
+    1762, "A foreign key cannot SET DEFAULT in '{}', which has no default and does not allow nulls."};
 inline constexpr Message reference_across_databases{1763, "A foreign key cannot refer to '{}', in another database."};
 inline constexpr Message reference_to_temporary{1766, "A foreign key cannot refer to the temporary table '{}'."};
 inline constexpr Message reference_to_nothing{1767, "A foreign key refers to '{}', which is not a table."};
@@ -84,6 +93,16 @@ inline constexpr Message reference_width{8139, "A foreign key of the table '{}' 
 inline constexpr Message invalid_filter{10735, "The filter of '{}' cannot call a function."};
 inline constexpr Message constraint_cannot_switch{
     11415, "Only a foreign key or a check can be disabled or enabled, and '{}' is neither."};
+
+// DBCC CHECKIDENT
+inline constexpr auto no_table_to_check = refusal(2501, "Cannot find the table \"{}\".");
+inline constexpr auto dbcc_completed = refusal(2528, "DBCC execution completed.", 0);
+inline constexpr auto invalid_reseed = refusal(2560, "The identity column '{}' cannot be reseeded with {}.");
+inline constexpr auto identity_reseeded =
+    refusal(7989, "Checking identity information: current identity value '{}'.", 0);
+inline constexpr auto no_identity_to_check = refusal(7997, "'{}' does not contain an identity column.");
+inline constexpr auto identity_checked =
+    refusal(7998, "Checking identity information: current identity value '{}', current column value '{}'.", 0);
 
 // sp_rename
 inline constexpr auto invalid_new_name = refusal(15004, "A name must have 1 to 128 characters.");

@@ -5,6 +5,7 @@
 #include "session/access/policies.h"
 #include "session/definition/declarations.h"
 #include "session/definition/messages.h"
+#include "session/definition/schema_binding.h"
 #include "session/definition/statements.h"
 #include "session/system/objects.h"
 #include "tsql/parser.h"
@@ -45,7 +46,10 @@ bool rename_object(StatementContext& context, const Name& name, const std::strin
   const Securable securable = object->securable(full->database);
   if (!context.environment.may_know(full->database, securable)) return false;
   require_change(context, securable);
-  if (!object->constraint) refuse_if_policy_needs(context, securable);
+  if (!object->constraint) {
+    refuse_if_policy_needs(context, securable);
+    refuse_if_bound(context, securable);
+  }
   const std::optional<Object> holder = find_object(context.state, {full->database, object->schema.name, to});
   if (holder && holder->name == to && holder->id != object->id) throw Error(errors::new_name_taken, to, "an object");
   if (to.starts_with('#') != object->name.starts_with('#') || to.starts_with("##"))
@@ -75,8 +79,9 @@ bool rename_column(StatementContext& context, const Name& name, const std::strin
       throw Error(errors::renamed_in_check, column->name, check.name);
     }
   }
-  if (const Constraint* index = filter_using(*table, column->name))
-    throw Error(errors::renamed_in_check, column->name, index->name);
+  if (const std::string* user = expression_using(*table, column->name))
+    throw Error(errors::renamed_in_check, column->name, *user);
+  refuse_if_column_is_bound(context, table->entry, column->name);
   context.transaction.alter_table(table->entry, catalog::RenameColumn{column->name, to});
   carry_protection(context, *table, table->entry);
   return true;

@@ -21,6 +21,9 @@ void define(StatementContext& context, const tsql::syntax::CloneTable& statement
 void define(StatementContext& context, const tsql::syntax::TruncateTable& statement);
 void define(StatementContext& context, const tsql::syntax::RestoreTable& statement);
 
+// reseeding.cpp
+void define(StatementContext& context, const tsql::syntax::CheckIdentity& statement);
+
 // alteration.cpp
 void define(StatementContext& context, const tsql::syntax::AlterTable& statement);
 

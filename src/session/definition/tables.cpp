@@ -47,6 +47,7 @@ void define(StatementContext& context, const syntax::CreateTable& statement) {
     if (auto constraint = draft.add_constraint(*declaration)) definition.constraints.push_back(std::move(*constraint));
   }
   const catalog::TableEntry entry = context.transaction.create_table(name, definition);
+  if (!definition.constraints.empty()) check_cascade_paths(context, *latest(context, entry));
   declare_masks(context, entry, statement.elements.columns);
   if (!statement.layout.empty()) lay_out(context, entry, statement.layout);
 }
@@ -82,7 +83,9 @@ void define(StatementContext& context, const syntax::TruncateTable& statement) {
 void define(StatementContext& context, const syntax::RestoreTable& statement) {
   const catalog::TableEntry entry = require_table(context, statement.name, "RESTORE");
   const TablePtr before = latest(context, entry);
-  verify_constraints(context, context.transaction.restore_table(entry, statement.point), "RESTORE");
+  const catalog::TableChange change = context.transaction.restore_table(entry, statement.point);
+  verify_constraints(context, change, "RESTORE");
+  check_cascade_paths(context, *change.table);
   carry_protection(context, *before, entry, true);
 }
 

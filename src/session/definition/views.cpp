@@ -1,6 +1,7 @@
 #include "session/access/policies.h"
 #include "session/definition/lookup.h"
 #include "session/definition/messages.h"
+#include "session/definition/schema_binding.h"
 #include "session/definition/statements.h"
 #include "session/interpreter.h"
 #include "session/view_columns.h"
@@ -18,6 +19,7 @@ void define(StatementContext& context, const tsql::syntax::CreateView& statement
 
   const bool replaces = statement.mode != Mode::Create && existing.view;
   if (replaces) refuse_if_in_policy(context, *existing.securable);
+  if (replaces) refuse_if_bound(context, *existing.securable);
   const catalog::ObjectName name =
       replaces ? context.environment.locate(statement.name).value() : context.environment.qualify(statement.name);
   context.transaction.create_view(name, statement.text, replaces);

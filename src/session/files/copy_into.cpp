@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "delta/write/random_uuid.h"
+#include "engine/expressions.h"
 #include "engine/relations.h"
 #include "scalar/conversion.h"
 #include "scalar/lengths.h"
@@ -11,25 +12,31 @@
 #include "session/definition/lookup.h"
 #include "session/files/access.h"
 #include "session/interpreter.h"
+#include "session/system/objects.h"
 #include "session/writing/loading.h"
 #include "storage/uri.h"
 #include "tsql/messages.h"
 
-// COPY INTO is an INSERT of the files' rows, which are read in the types of the table's columns.
+// COPY INTO and BULK INSERT are an INSERT of the files' rows, which are read in the types of the table's columns.
 namespace tarn::session {
 namespace {
 
 using tsql::syntax::CopyInto;
 
-/// The position in the table of each column that the files fill.
+bool is_generated(const catalog::Column& column, bool inserts_identities) {
+  return column.computed || (column.identity && !inserts_identities);
+}
+
+/// The position in the table of each column that the files have. Those of BULK INSERT have generated ones too.
 std::vector<size_t> filled_columns(const CopyInto& statement, const catalog::Table& table, bool inserts_identities) {
   std::vector<size_t> positions;
   for (size_t i = 0; statement.files.columns.empty() && i < table.columns.size(); ++i) {
-    if (inserts_identities || !table.columns[i].identity) positions.push_back(i);
+    if (statement.is_bulk_insert || !is_generated(table.columns[i], inserts_identities)) positions.push_back(i);
   }
   for (const tsql::syntax::FileColumn& listed : statement.files.columns) {
     const catalog::Column* column = find_column(table, listed.name);
     if (column == nullptr) throw Error(messages::invalid_column, listed.name);
+    if (column->computed) throw Error(messages::computed_assigned, column->name);
     if (column->identity && !inserts_identities) throw Error(messages::explicit_identity, table.entry.name);
     const size_t position = column - table.columns.data();
     if (std::ranges::count(positions, position) > 0) throw Error(messages::column_assigned_twice, listed.name);
@@ -76,16 +83,21 @@ std::optional<files::Report::Folder> error_folder(const State& state, const File
 
 int64_t copy(StatementContext& context, const CopyInto& statement) {
   const State& state = context.state;
-  const TablePtr table = latest(context, require_table(context, statement.table, "COPY INTO"));
+  const bool is_bulk = statement.is_bulk_insert;
+  const std::string written = is_bulk ? "BULK INSERT" : "COPY INTO";
+  const TablePtr table = latest(context, require_table(context, statement.table, written));
   require_insert(context, table->entry);
-  const FileAccess access(state, state.database, statement.files, files::Clause::CopyInto,
+  const FileAccess access(state, state.database, statement.files,
+                          is_bulk ? files::Clause::BulkInsert : files::Clause::CopyInto,
                           context.environment.chain_owner(state.database, {}));
   if (access.is_delta()) {
-    throw Error(messages::unsupported, "COPY INTO from a Delta table; use INSERT with OPENROWSET and FORMAT = 'DELTA'");
+    throw Error(messages::unsupported,
+                written + " from a Delta table; use INSERT with OPENROWSET and FORMAT = 'DELTA'");
   }
   const std::vector<size_t> positions = filled_columns(statement, *table, access.options.identity_insert);
   const auto report =
       std::make_shared<files::Report>(access.options.max_errors, error_folder(state, access, statement));
+  const tsql::Nulls nulls = is_bulk && !access.options.keeps_nulls ? tsql::Nulls::TakeDefaults : tsql::Nulls::Stay;
   files::SourceRequest request = access.request(true);
   request.report = report;
   for (size_t i = 0; i < positions.size(); ++i) {
@@ -95,7 +107,8 @@ int64_t copy(StatementContext& context, const CopyInto& statement) {
         request.columns.emplace_back(is_listed ? file_column(statement.files.columns[i]) : files::Column());
     column.name = target.name;
     column.type = target.declared_type();
-    column.nullable = target.nullable;
+    const bool takes_default = nulls == tsql::Nulls::TakeDefaults && default_of(*table, target.name) != nullptr;
+    column.nullable = target.nullable || takes_default || is_generated(target, access.options.identity_insert);
     if (is_listed && statement.defaults[i])
       column.default_value = default_value(context, *statement.defaults[i], *table, target);
   }
@@ -104,10 +117,20 @@ int64_t copy(StatementContext& context, const CopyInto& statement) {
   std::vector<engine::Column> columns;
   for (const ResultColumn& column : stream.source->columns)
     columns.push_back({context.environment.new_column_id(), column.type});
+  std::vector<engine::Column> kept;
+  std::vector<engine::ExpressionPtr> values;
+  std::vector<size_t> filled;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (is_generated(table->columns[positions[i]], access.options.identity_insert)) continue;
+    values.push_back(engine::column_reference(kept.emplace_back(columns[i])));
+    filled.push_back(positions[i]);
+  }
+  engine::RelationPtr rows = engine::relation(stream, {}, columns);
+  if (filled != positions) rows = engine::project(rows, std::move(values), std::move(kept));
   const Override identities(context.state.identity_insert_table, access.options.identity_insert ? table->entry.id : 0);
   int64_t count = 0;
   try {
-    count = load_rows(context, table, {engine::relation(stream, {}, columns)}, positions, catalog::Operation::Insert);
+    count = load_rows(context, table, {rows}, filled, catalog::Operation::Insert, nulls);
   } catch (const Error&) {
     // The rejected rows tell why it failed.
     report->finish();

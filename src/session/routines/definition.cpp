@@ -2,6 +2,7 @@
 #include "session/access/impersonation.h"
 #include "session/access/policies.h"
 #include "session/definition/lookup.h"
+#include "session/definition/schema_binding.h"
 #include "session/interpreter.h"
 #include "session/routines/messages.h"
 #include "tsql/binder.h"
@@ -46,11 +47,11 @@ int64_t Interpreter::perform(const syntax::CreateRoutine& statement) {
     }
     if (statement.mode == Mode::Alter && !existing) throw Error(messages::invalid_object, statement.name.to_string());
     const bool replaces = alters && existing;
-    const catalog::ObjectName name =
-        replaces ? located.value() : context.environment.qualify(statement.name);
+    const catalog::ObjectName name = replaces ? located.value() : context.environment.qualify(statement.name);
     if (replaces) {
       require_change(context, existing->securable());
       refuse_if_in_policy(context, existing->securable());
+      refuse_if_bound(context, existing->securable());
     } else {
       require_creation(context, kind == Kind::Procedure ? Permission::CreateProcedure : Permission::CreateFunction,
                        name);
@@ -83,6 +84,7 @@ int64_t Interpreter::perform(const syntax::DropRoutines& statement) {
       if (!found) continue;
       require_drop(context, found->securable());
       refuse_if_in_policy(context, found->securable());
+      refuse_if_bound(context, found->securable());
       forget_record(context, found->securable());
       context.transaction.drop_view(*found);
     }

@@ -58,7 +58,7 @@ std::shared_ptr<TableVariable> declare_table(State& state, const tsql::syntax::T
   TableDraft draft(context, table);
   for (const catalog::ColumnDefinition& column : draft.add_columns(declaration.elements)) {
     table.columns.push_back(
-        {.name = column.name, .type = column.type, .nullable = column.nullable, .identity = column.identity});
+        {column.name, column.type, column.nullable, std::nullopt, column.identity, column.computed});
   }
   for (const tsql::syntax::ConstraintDeclaration& constraint : declaration.elements.constraints) {
     catalog::Constraint& added = table.constraints.emplace_back(draft.add_constraint(constraint).value());

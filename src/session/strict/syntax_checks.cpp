@@ -40,6 +40,7 @@ void check_new_table(const syntax::Name& name, const catalog::Properties& proper
 }
 
 void check_column(const syntax::ColumnDeclaration& column) {
+  if (column.computed) refuse(computed_columns, column.name);
   check_column_type(column.name, column.type);
   if (column.identity && column.type.id != TypeId::BigInt) refuse(identity_type, column.name);
   if (column.has_seed) refuse(identity_seed, column.name);
@@ -53,6 +54,8 @@ void check_added(const catalog::Constraint& constraint) {
   if (constraint.is_index()) refuse(indexes, constraint.name);
   if (constraint.kind == Kind::Default || constraint.kind == Kind::Check) refuse(default_or_check, constraint.name);
   if (constraint.enforced) refuse(enforced_key, constraint.name);
+  if (std::max(constraint.on_delete, constraint.on_update) != catalog::ReferentialAction::None)
+    refuse(referential_actions, constraint.name);
   if (constraint.layout.clustered) refuse(clustered_key, constraint.name);
 }
 
@@ -89,6 +92,10 @@ void check(const syntax::DescribeHistory& /*statement*/) { refuse(own_statement,
 void check(const syntax::Optimize& /*statement*/) { refuse(own_statement, "OPTIMIZE"); }
 void check(const syntax::Vacuum& /*statement*/) { refuse(own_statement, "VACUUM"); }
 void check(const syntax::GenerateManifest& /*statement*/) { refuse(own_statement, "GENERATE"); }
+
+void check(const syntax::CheckIdentity& statement) {
+  if (statement.value) refuse(reseed_value);
+}
 
 void check(const syntax::CreateIndex& statement) {
   if (!is_temporary(statement.table.last())) check_added(statement.index);

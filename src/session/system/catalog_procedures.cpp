@@ -58,7 +58,7 @@ ProcedureText tables(int /*version*/) {
 ProcedureText columns(int version) {
   const std::string since_100 = R"(
     CAST(0 AS smallint) AS SS_IS_SPARSE, CAST(0 AS smallint) AS SS_IS_COLUMN_SET,
-    CAST(0 AS smallint) AS SS_IS_COMPUTED, SS_IS_IDENTITY,)";
+    SS_IS_COMPUTED, SS_IS_IDENTITY,)";
   const std::string since_90 = R"(
     @none AS SS_UDT_CATALOG_NAME, @none AS SS_UDT_SCHEMA_NAME, @none AS SS_UDT_ASSEMBLY_TYPE_NAME,
     @none AS SS_XML_SCHEMACOLLECTION_CATALOG_NAME, @none AS SS_XML_SCHEMACOLLECTION_SCHEMA_NAME,
@@ -95,7 +95,9 @@ ProcedureText foreign_keys(int /*version*/) {
       COL_NAME(p.object_id, c.referenced_column_id) AS PKCOLUMN_NAME,
       DB_NAME() AS FKTABLE_QUALIFIER, SCHEMA_NAME(f.schema_id) AS FKTABLE_OWNER, f.name AS FKTABLE_NAME,
       COL_NAME(f.object_id, c.parent_column_id) AS FKCOLUMN_NAME, CAST(c.constraint_column_id AS smallint) AS KEY_SEQ,
-      CAST(1 AS smallint) AS UPDATE_RULE, CAST(1 AS smallint) AS DELETE_RULE, k.name AS FK_NAME, i.name AS PK_NAME,
+      CAST(CHOOSE(k.update_referential_action + 1, 1, 0, 2, 3) AS smallint) AS UPDATE_RULE,
+      CAST(CHOOSE(k.delete_referential_action + 1, 1, 0, 2, 3) AS smallint) AS DELETE_RULE,
+      k.name AS FK_NAME, i.name AS PK_NAME,
       CAST(7 AS smallint) AS DEFERRABILITY
     FROM sys.foreign_keys AS k
       JOIN sys.foreign_key_columns AS c ON c.constraint_object_id = k.object_id

@@ -32,7 +32,7 @@ std::vector<Cell> column_row(const ViewContext& context, const ListedColumn& lis
       listed.collation(),
       column.nullable,
       column.identity.has_value(),
-      false,
+      column.computed.has_value(),
       default_id(context, listed),
       false,
       false,
@@ -76,14 +76,31 @@ Rows identity_columns(const ViewContext& context) {
   return rows;
 }
 
+Rows computed_columns(const ViewContext& context) {
+  Rows rows;
+  for_each_table(context, [&](const catalog::Table& table) {
+    const Object owner = Object::of(table.entry);
+    const Rights* viewer = context.state.catalog().viewer;
+    for (const catalog::Column& column : table.columns) {
+      if (!column.computed) continue;
+      const bool shows = viewer == nullptr || viewer->sees_definition(owner.securable(context.database));
+      auto& row =
+          rows.emplace_back(column_row(context, {owner, &table, column, column_id(table, column.name), nullptr}));
+      row.insert(row.end(),
+                 {Cell::only_if(shows, parenthesized(column.computed->expression)), true, column.computed->persisted});
+    }
+  });
+  return rows;
+}
+
 Rows classic_columns(const ViewContext& context) {
   Rows rows;
   for_each_column(context, [&](const ListedColumn& listed) {
     const SystemType& type = system_type(listed.type().id);
     const TypeMeasures measures = measure(listed.type());
     rows.push_back({listed.column.name, listed.owner.id, type.system_id, type.user_id, measures.length,
-                    measures.precision, measures.scale, listed.id, default_id(context, listed), 0,
-                    listed.column.nullable, listed.collation()});
+                    measures.precision, measures.scale, listed.id, default_id(context, listed),
+                    listed.column.computed.has_value(), listed.column.nullable, listed.collation()});
   });
   return rows;
 }
@@ -98,6 +115,8 @@ std::vector<SystemView> column_views() {
       {"sys", "identity_columns", identity_columns,
        std::string(column_columns) +
            ", seed_value bigint, increment_value bigint, last_value bigint, is_not_for_replication bit"},
+      {"sys", "computed_columns", computed_columns,
+       std::string(column_columns) + ", definition nvarchar(max), uses_database_collation bit, is_persisted bit"},
       {"sys", "syscolumns", classic_columns,
        "name sysname, id int, xtype tinyint, xusertype smallint, length smallint, xprec tinyint, xscale tinyint, "
        "colid int, cdefault int, iscomputed int, isnullable int, collation sysname"},

@@ -16,6 +16,12 @@ Cell filter_of(const Constraint& index) {
   return Cell::only_if(!index.expression.empty(), parenthesized(index.expression));
 }
 
+std::string description_of(catalog::ReferentialAction action) {
+  std::string text(name_of(action));
+  std::ranges::replace(text, ' ', '_');
+  return text;
+}
+
 Rows key_constraints(const ViewContext& context) {
   Rows rows;
   for_each_table(context, [&](const Table& table) {
@@ -33,7 +39,8 @@ Rows foreign_keys(const ViewContext& context) {
     const Constraint& key = object.constraint.value();
     rows.push_back(object_row(context, object,
                               {reference.table->entry.id, reference.index_id, !key.enforced, false, is_untrusted(key),
-                               0, "NO_ACTION", 0, "NO_ACTION"}));
+                               static_cast<int>(key.on_delete), description_of(key.on_delete),
+                               static_cast<int>(key.on_update), description_of(key.on_update)}));
   });
   return rows;
 }

@@ -9,21 +9,6 @@ namespace {
 
 using tsql::NameInUse;
 
-/// What a name means now, if that is something in the same database.
-std::optional<Object> resolve(const ViewContext& context, const catalog::View& user, const tsql::syntax::Name& name) {
-  if (!name.from_end(3).empty()) return null;
-  if (!name.from_end(2).empty()) {
-    const std::optional<catalog::Database> database = context.state.catalog().find_database(name.from_end(2));
-    if (!database || database->id != context.database.id) return null;
-  }
-  const auto find_in = [&](std::string_view schema) {
-    return find_object(context.state, {context.database, std::string(schema), name.last()});
-  };
-  if (!name.from_end(1).empty()) return find_in(name.from_end(1));
-  std::optional<Object> own = name.parts.size() == 1 ? find_in(user.schema.name) : null;
-  return own ? own : find_in(default_schema);
-}
-
 bool is_built_in(const NameInUse& used, bool resolved) {
   const std::string_view schema = used.name.from_end(1);
   if (equals_ignoring_case(schema, "sys")) return true;
@@ -37,26 +22,28 @@ Rows dependencies(const ViewContext& context) {
   constexpr int object_class = 1;
   constexpr std::string_view class_name = "OBJECT_OR_COLUMN";
   Rows rows;
-  const auto add = [&](const catalog::View& user, const std::vector<NameInUse>& names) {
+  const auto add = [&](const catalog::View& user, const std::vector<NameInUse>& names, bool schema_bound) {
     context.state.connection.throw_if_cancelled();
     if (!viewer_has(context.state, Permission::ViewDefinition, Securable::of(context.database, user))) return;
     for (const NameInUse& used : names) {
-      const std::optional<Object> found = resolve(context, user, used.name);
+      const std::optional<Object> found = object_named_by(context.state, context.database, user, used.name);
       if (is_built_in(used, found.has_value())) continue;
       const auto part = [&](size_t position) {
         return Cell::only_if(!used.name.from_end(position).empty(), used.name.from_end(position));
       };
       const bool depends_on_caller = used.use == NameInUse::Use::Executed && used.name.from_end(1).empty();
-      rows.push_back({user.id, 0, object_class, class_name, false, object_class, class_name, part(3), part(2), part(1),
-                      part(0), found && !depends_on_caller ? Cell(found->id) : null, 0, depends_on_caller, false});
+      rows.push_back({user.id, 0, object_class, class_name, schema_bound, object_class, class_name, part(3), part(2),
+                      part(1), part(0), found && !depends_on_caller ? Cell(found->id) : null, 0, depends_on_caller,
+                      false});
     }
   };
   for (const catalog::View& view : context.state.catalog().views(context.database)) {
-    add(view, tsql::names_in_use(tsql::parse_view(view.definition)));
+    const tsql::syntax::ViewDefinition definition = tsql::parse_view(view.definition);
+    add(view, tsql::names_in_use(definition), definition.schema_bound);
   }
   for (const catalog::Routine& routine : context.state.catalog().routines(context.database)) {
     const auto stored = find_stored(context.state, {context.database, routine.schema.name, routine.name});
-    add(routine, tsql::names_in_use(*stored.value().syntax));
+    add(routine, tsql::names_in_use(*stored.value().syntax), false);
   }
   return rows;
 }

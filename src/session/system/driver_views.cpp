@@ -143,6 +143,7 @@ std::vector<Cell> column_row(const ListedColumn& listed) {
           codes.subcode,
           Cell::only_if(has_length(type), buffer_length(type)),
           listed.id,
+          column.computed.has_value(),
           column.identity.has_value(),
           column.nullable ? driver.nullable_code : driver.not_null_code};
 }
@@ -179,7 +180,8 @@ std::vector<SystemView> driver_views() {
       "object_id int, TABLE_OWNER sysname, TABLE_NAME sysname, COLUMN_NAME sysname, DATA_TYPE smallint, "
       "ODBC2_TYPE smallint, TYPE_NAME sysname, PRECISION int, LENGTH int, SCALE smallint, RADIX smallint, "
       "NULLABLE smallint, COLUMN_DEF nvarchar(4000), SQL_DATA_TYPE smallint, SQL_DATETIME_SUB smallint, "
-      "CHAR_OCTET_LENGTH int, ORDINAL_POSITION int, SS_IS_IDENTITY smallint, SS_DATA_TYPE tinyint";
+      "CHAR_OCTET_LENGTH int, ORDINAL_POSITION int, SS_IS_COMPUTED smallint, SS_IS_IDENTITY smallint, SS_DATA_TYPE "
+      "tinyint";
   return {
       {"sys", "spt_datatype_info", types,
        "TYPE_NAME sysname, DATA_TYPE smallint, ODBC2_TYPE smallint, PRECISION int, LITERAL_PREFIX varchar(32), "

@@ -6,9 +6,6 @@ namespace tarn::session {
 std::vector<SystemView> empty_views() {
   constexpr auto none = [](const ViewContext&) { return Rows(); };
   return {
-      {"sys", "computed_columns", none,
-       "object_id int, name sysname, column_id int, is_computed bit, definition nvarchar(max), "
-       "uses_database_collation bit, is_persisted bit"},
       {"sys", "extended_properties", none,
        "class tinyint, class_desc nvarchar(60), major_id int, minor_id int, name sysname, value nvarchar(4000)"},
       {"sys", "sequences", none, std::string(object_columns)},

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/declarations.h"
+#include "session/definition/schema_binding.h"
 #include "session/system/function_declaration.h"
 #include "session/system/object_names.h"
 #include "session/system/objects.h"
@@ -153,6 +155,8 @@ Cell object_property(const Call& call) {
   }
   const auto& constraint = object->constraint;
   if (property == "isconstraint") return constraint.has_value();
+  if (property == "isschemabound")
+    return Cell::only_if(object->view || object->routine, object->view && is_schema_bound(*object->view));
   if (property == "ismsshipped") return false;
   if (property == "schemaid") return object->schema.id;
   if (property == "cnstisdisabled") return Cell::only_if(constraint.has_value(), constraint && !constraint->enforced);
@@ -182,11 +186,11 @@ Cell property_of_column(const Call& call, std::string_view property) {
   if (property == "allowsnull") return column->nullable;
   if (property == "columnid") return column - columns.begin() + 1;
   if (property == "isidentity") return column->identity.has_value();
+  if (property == "iscomputed") return column->computed.has_value();
   if (property == "precision") return has_length ? length : measure(type).precision;
   if (property == "scale") return Cell::only_if(!has_length && !type.is_float(), measure(type).scale);
   if (property == "charmaxlen") return Cell::only_if(has_length, length);
-  for (const std::string_view never :
-       {"iscomputed", "isrowguidcol", "issparse", "iscolumnset", "ishidden", "generatedalwaystype"}) {
+  for (const std::string_view never : {"isrowguidcol", "issparse", "iscolumnset", "ishidden", "generatedalwaystype"}) {
     if (property == never) return 0;
   }
   throw Error(messages::unsupported, "the column property " + std::string(property));
@@ -209,7 +213,7 @@ Cell identity(const Call& call) {
     if (part == IdentityPart::Seed) return column.identity->seed;
     const catalog::Database database = call.state.catalog().database_named(table->entry.database);
     if (!viewer_reads_whole(call.state, database, table->entry)) return null;
-    return call.state.catalog().last_identity(*table).value_or(column.identity->seed);
+    return call.state.catalog().last_identity(*table).value_or(catalog::first_identity(*table, *column.identity));
   }
   return null;
 }

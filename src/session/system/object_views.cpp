@@ -1,5 +1,6 @@
 #include <array>
 
+#include "session/definition/schema_binding.h"
 #include "session/system/view_declaration.h"
 
 namespace tarn::session {
@@ -59,7 +60,8 @@ Rows modules(const ViewContext& context) {
   Rows rows;
   for (const catalog::View& view : context.state.catalog().views(context.database)) {
     if (!view.is_external_table)
-      rows.push_back({view.id, Object::of(view).definition(context.state, context.database), true, true, false});
+      rows.push_back(
+          {view.id, Object::of(view).definition(context.state, context.database), true, true, is_schema_bound(view)});
   }
   for (const catalog::Routine& routine : context.state.catalog().routines(context.database))
     rows.push_back({routine.id, Object::of(routine).definition(context.state, context.database), true, true, false});

@@ -137,6 +137,21 @@ std::optional<Object> find_object(const State& state, const catalog::Database& d
   return std::nullopt;
 }
 
+std::optional<Object> object_named_by(const State& state, const catalog::Database& database, const catalog::View& user,
+                                      const tsql::syntax::Name& name) {
+  if (!name.from_end(3).empty()) return std::nullopt;
+  if (!name.from_end(2).empty()) {
+    const std::optional<catalog::Database> named = state.catalog().find_database(name.from_end(2));
+    if (!named || named->id != database.id) return std::nullopt;
+  }
+  const auto find_in = [&](std::string_view schema) {
+    return find_object(state, {database, std::string(schema), name.last()});
+  };
+  if (!name.from_end(1).empty()) return find_in(name.from_end(1));
+  std::optional<Object> own = name.parts.size() == 1 ? find_in(user.schema.name) : std::nullopt;
+  return own ? own : find_in(default_schema);
+}
+
 std::vector<std::pair<int, const Constraint*>> numbered_indexes(const catalog::Table& table) {
   std::vector<std::pair<int, const Constraint*>> indexes;
   int last = 1;

@@ -2,6 +2,7 @@
 
 #include "catalog/access/securable.h"
 #include "session/state.h"
+#include "tsql/syntax.h"
 
 // Tables, views, routines and constraints as SQL Server sees them: objects with ids, whose names are unique in their
 // schema.
@@ -44,6 +45,9 @@ std::optional<Object> find_table_or_view(const State& state, const catalog::Obje
 /// In a lakehouse, a name that is no table's or view's costs a look at every table of its schema.
 std::optional<Object> find_object(const State& state, const catalog::ObjectName& name);
 std::optional<Object> find_object(const State& state, const catalog::Database& database, int id);
+/// What a name in the text of a view or routine means now, if that is something in the same database.
+std::optional<Object> object_named_by(const State& state, const catalog::Database& database, const catalog::View& user,
+                                      const tsql::syntax::Name& name);
 
 /// A table's keys and indexes, and then its statistics, in the order of their ids. The clustered index has id 1.
 std::vector<std::pair<int, const catalog::Constraint*>> numbered_indexes(const catalog::Table& table);

@@ -123,9 +123,10 @@ Rows constraint_column_usage(const ViewContext& context) {
 Rows referential_constraints(const ViewContext& context) {
   Rows rows;
   for_each_reference(context, [&](const Table&, const Object& object, const Reference& reference) {
-    rows.push_back(named_row(context, object,
-                             {context.database.name, reference.table->entry.schema.name, reference.key->name, "SIMPLE",
-                              "NO ACTION", "NO ACTION"}));
+    rows.push_back(
+        named_row(context, object,
+                  {context.database.name, reference.table->entry.schema.name, reference.key->name, "SIMPLE",
+                   name_of(object.constraint.value().on_update), name_of(object.constraint.value().on_delete)}));
   });
   return rows;
 }

@@ -6,6 +6,7 @@
 #include "engine/expressions.h"
 #include "engine/relations.h"
 #include "session/messages.h"
+#include "session/writing/cascades.h"
 #include "tsql/modification_binder.h"
 #include "tsql/parser.h"
 
@@ -21,6 +22,7 @@ using TablePtr = std::shared_ptr<const catalog::Table>;
 using Names = std::vector<std::string>;
 
 constexpr std::string_view defining = "ALTER TABLE";
+constexpr std::string_view committing = "COMMIT";
 
 ExpressionPtr is_null(const engine::Column& column) {
   return engine::condition(engine::Form::IsNull, {engine::column_reference(column)});
@@ -168,17 +170,14 @@ void verify_added(StatementContext& context, const TablePtr& table, const TableP
 
 void verify_references(StatementContext& context, const TablePtr& table, const TablePtr& before,
                        std::string_view statement) {
-  for (const catalog::TableEntry& entry : context.transaction.referencing(table->entry)) {
-    const bool is_itself = entry.id == table->entry.id;
-    const TablePtr children = is_itself ? table : context.transaction.open(entry, std::nullopt);
-    for (const Constraint& key : children->constraints) {
-      const bool refers = key.referenced_table == table->entry.id || (is_itself && key.referenced_table == 0);
-      if (key.kind != Constraint::Kind::ForeignKey || !key.enforced || !refers) continue;
-      if (const auto value = orphan(context, children, table, key, key.trusted ? nullptr : before)) {
-        throw Error(messages::reference_violated, statement, key.name, entry.full_name(),
-                    shown(context, *children, shown(context, *table, *value)));
-      }
-    }
+  for (const auto& [children, key] : keys_to(context.transaction, table)) {
+    const auto value =
+        key.enforced ? orphan(context, children, table, key, key.trusted ? nullptr : before) : std::nullopt;
+    if (!value) continue;
+    const bool acts = std::max(key.on_delete, key.on_update) != catalog::ReferentialAction::None;
+    if (acts && statement == committing) throw Error(messages::cascade_conflict, children->entry.full_name());
+    throw Error(messages::reference_violated, statement, key.name, children->entry.full_name(),
+                shown(context, *children, shown(context, *table, *value)));
   }
 }
 
@@ -223,7 +222,7 @@ void verify_no_nulls(StatementContext& context, const TablePtr& table, size_t co
 void verify_races(StatementContext& context, std::span<const catalog::Race> races, std::span<const MergeKeys> merges) {
   for (const catalog::Race& race : races) {
     for (const MergeKeys& merge : merges) verify_merge(context, race, merge);
-    verify_constraints(context, race.ours, "COMMIT");
+    verify_constraints(context, race.ours, committing);
   }
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "engine/distributor.h"
+#include "engine/expressions.h"
 #include "engine/relations.h"
 #include "engine/small_plans.h"
 #include "session/interpreter.h"
@@ -45,6 +47,9 @@ TableModification::TableModification(StatementContext& context, std::shared_ptr<
                                    : context.transaction.edit(table_, operation)) {
   if (context.state.fabric_strict) context.environment.accesses.write(context.transaction, *table_, operation);
   if (variable_ != nullptr || table_->constraints.empty()) return;
+  // ALTER TABLE removes rows only to put them back.
+  using enum catalog::Operation;
+  if (operation == Update || operation == Delete || operation == Merge) cascades_ = {context.transaction, table_};
   few_rows_ = std::make_shared<engine::RowSet>();
   for (const catalog::Column& column : table_->columns) few_rows_->types.push_back(column.type);
   few_rows_->types.push_back({TypeId::BigInt});
@@ -94,6 +99,7 @@ void TableModification::apply_batch(const BoundModification& bound, std::span<co
       continue;
     }
     ++(kind == Kind::Insert ? inserted_ : kind == Kind::Update ? updated_ : deleted_);
+    if (kind != Kind::Insert) cascades_.note(bound, batch, row, kind == Kind::Delete);
     if (bound.captured) changed.push_back(row);
     if (kind != Kind::Delete) kept.push_back(row);
     (kind == Kind::Insert ? inserted : others).push_back(row);
@@ -113,6 +119,17 @@ void TableModification::apply_batch(const BoundModification& bound, std::span<co
     } else {
       note_identities(i, values[i], inserted);
     }
+  }
+  std::deque<OwnedColumn> later;
+  const auto value = [&](size_t column, uint32_t row) {
+    return values[column].value(row, table_->columns[column].type);
+  };
+  for (const auto& [column, formula] : bound.computed_later) {
+    OwnedColumn& result = later.emplace_back(values[column].storage, rows);
+    for (const uint32_t row : others) result.set_value(row, value(column, row));
+    for (const uint32_t row : inserted)
+      result.set_value(row, engine::evaluate(*formula, [&](engine::ColumnId input) { return value(input, row); }));
+    values[column] = result.view();
   }
   if (!kept.empty()) append(values, kept, kept.size() == rows);
   for (const uint32_t row : changed) hold_row(*bound.captured, columns, row, "OUTPUT");
@@ -166,10 +183,29 @@ void TableModification::append(std::span<const ColumnView> values, std::span<con
     hold_row(*few_rows_, columns, row, "A statement").push_back(Value::of(TypeId::BigInt, 0));
 }
 
+void TableModification::write(std::vector<Unchecked>& changes) {
+  changes.push_back({editor_->finish(updated_), table_, few_rows_});
+  for (const Cascades::Step& step : cascades_.steps()) {
+    if (step.keys->rows.empty()) continue;
+    const catalog::TableEntry& entry = step.reference.table->entry;
+    const Securable securable = Securable::of(context_.transaction.database_named(entry.database), entry);
+    if (!context_.environment.rights().reads_whole(securable)) context_.environment.withhold_values_in_errors();
+    const BoundModification bound =
+        tsql::bind_cascade(context_.transaction.open(entry, std::nullopt), step.reference.key, step.action, step.keys,
+                           context_.environment);
+    TableModification action(context_, bound.table, bound.operation);
+    action.apply(bound);
+    action.write(changes);
+  }
+}
+
 int64_t TableModification::finish() {
-  const catalog::TableChange change = editor_->finish(updated_);
-  if (few_rows_) context_.environment.hold(change.added, few_rows_);
-  verify_constraints(context_, change, statement_, table_);
+  std::vector<Unchecked> changes;
+  write(changes);
+  for (const auto& [change, before, few_rows] : changes) {
+    if (few_rows) context_.environment.hold(change.added, few_rows);
+    verify_constraints(context_, change, statement_, before);
+  }
   if (inserted_ > 0) context_.state.last_identity = context_.state.scope_identity = last_identity_;
   return inserted_ + updated_ + deleted_;
 }
@@ -185,6 +221,7 @@ int64_t modify(const tsql::syntax::Modification& statement, StatementContext& co
     if (bound.merge_keys && bound.table->snapshot && modification.inserted() > 0)
       state.transaction.note_merge({bound.table->entry.id, *bound.merge_keys});
   }
+  const auto identities = std::pair(state.last_identity, state.scope_identity);
   for (const tsql::BoundOutput& output : bound.outputs) {
     if (!output.into) {
       write_result(output.rows, state, context.sink);
@@ -192,6 +229,8 @@ int64_t modify(const tsql::syntax::Modification& statement, StatementContext& co
       load_rows(context,
                 output.into->snapshot ? context.transaction.open(output.into->entry, std::nullopt) : output.into,
                 output.rows, output.into_columns, catalog::Operation::Insert);
+      // A target without an identity leaves those of the statement itself.
+      if (!state.scope_identity) std::tie(state.last_identity, state.scope_identity) = identities;
     }
   }
   return count;

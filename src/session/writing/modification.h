@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "session/statement_context.h"
-#include "tsql/modification_binder.h"
+#include "session/writing/cascades.h"
 
 namespace tarn::session {
 
@@ -17,12 +17,20 @@ class TableModification {
   void apply(const tsql::BoundModification& bound, int64_t row_limit = 0);
   /// `columns` gives the position in the table of each of the rows' columns.
   void insert(const std::shared_ptr<const engine::RowSet>& rows, std::span<const size_t> columns, tsql::Nulls nulls);
-  /// Checks the table's constraints, and returns how many rows were inserted, updated or deleted.
+  /// Runs foreign keys' actions, checks constraints, and returns how many rows were inserted, updated or deleted.
   int64_t finish();
 
   int64_t inserted() const { return inserted_; }
 
  private:
+  struct Unchecked {
+    catalog::TableChange change;
+    std::shared_ptr<const catalog::Table> before;
+    std::shared_ptr<engine::RowSet> few_rows;
+  };
+
+  /// Makes the changes, and then those of foreign keys' actions, since constraints hold only after all of them.
+  void write(std::vector<Unchecked>& changes);
   /// Has the workers of a cluster write the rows, if that is possible and worth it.
   bool insert_on_workers(const tsql::BoundModification& bound);
   void apply_batch(const tsql::BoundModification& bound, std::span<const ColumnView> batch, size_t rows,
@@ -38,6 +46,7 @@ class TableModification {
   std::unique_ptr<catalog::TableEditor> editor_;
   /// The rows appended, for as long as they are few. Constraints are checked on them faster than on their file.
   std::shared_ptr<engine::RowSet> few_rows_;
+  Cascades cascades_;
   std::optional<int64_t> last_identity_;
   int64_t inserted_ = 0;
   int64_t updated_ = 0;

@@ -56,7 +56,9 @@ bool is_formula(const syntax::Expression& expression, Environment& environment, 
 class Binding {
  public:
   Binding(Environment& environment, std::optional<int64_t> as_of, int max_recursion)
-      : coercion(environment.settings(), environment.collation(), environment.deduction),
+      : Binding(environment, as_of, max_recursion, environment.settings()) {}
+  Binding(Environment& environment, std::optional<int64_t> as_of, int max_recursion, const scalar::Settings& settings)
+      : coercion(settings, environment.collation(), environment.deduction),
         environment_(environment),
         as_of_(as_of),
         max_recursion_(max_recursion) {}

@@ -53,6 +53,8 @@ class Coercion {
   /// Tells the deduction, if there is one, that two types meet.
   void deduce(const SqlType& left, const SqlType& right, Deduction::Fit fit) const;
 
+  const scalar::Settings& settings() const { return settings_; }
+
   /// That of the database in which the text being bound is stored or run.
   Collation collation;
 

@@ -159,7 +159,7 @@ Typed Binding::cast(const syntax::Cast& cast, std::span<const Typed> operands) c
     const Value* style = operands[1].constant();
     if (style == nullptr) {
       const SqlType from = operands[0].operand().is_null_literal() ? cast.type : operands[0].type();
-      return coercion.call(scalar::resolve_styled_conversion(from, cast.type, cast.kind, environment_.settings()),
+      return coercion.call(scalar::resolve_styled_conversion(from, cast.type, cast.kind, coercion.settings()),
                            operands);
     }
     if (style->is_null()) return {engine::constant(Value::null(cast.type))};

@@ -126,12 +126,12 @@ Typed Binding::function(const syntax::FunctionCall& call, const syntax::Expressi
   if (const scalar::Function* found = scalar::find_function(name)) {
     if (call.star && !call.over && name.ends_with("checksum")) {
       const std::vector<Typed> columns = every_column(scope);
-      return coercion.call(found->resolve(operands_of(columns), environment_.settings()), columns);
+      return coercion.call(found->resolve(operands_of(columns), coercion.settings()), columns);
     }
     check(found->min_arguments, found->max_arguments);
     std::vector<Typed> arguments = expressions(written.subspan(found->takes_date_part ? 1 : 0), scope);
     if (found->takes_date_part) arguments.insert(arguments.begin(), date_part(*written[0], name));
-    return coercion.call(found->resolve(operands_of(arguments), environment_.settings()), arguments);
+    return coercion.call(found->resolve(operands_of(arguments), coercion.settings()), arguments);
   }
   if (const std::optional<CallableFunction> found = environment_.find_function(name)) {
     check(found->min_arguments, found->max_arguments);

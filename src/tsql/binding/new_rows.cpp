@@ -36,12 +36,13 @@ NewRows::NewRows(Binding& binding, const catalog::Table& table)
 std::vector<size_t> NewRows::inserted_columns(std::span<const syntax::Name> names) const {
   std::vector<size_t> columns;
   for (size_t i = 0; names.empty() && i < table_.columns.size(); ++i) {
-    if (i != identity_) columns.push_back(i);
+    if (i != identity_ && !table_.columns[i].computed) columns.push_back(i);
   }
   for (const syntax::Name& name : names) {
     const auto found = find_named(table_.columns, name.last(), binding_.coercion.collation);
     if (found.size() != 1) throw Error(messages::invalid_column, name.last());
     binding_.matched(Environment::Named::Column, name.last(), found[0]->name);
+    if (found[0]->computed) throw Error(messages::computed_assigned, found[0]->name);
     if (found[0]->identity && !explicit_identity_) throw Error(messages::explicit_identity, table_.entry.name);
     add_once(columns, found[0] - table_.columns.data(), name.last());
   }
@@ -129,6 +130,7 @@ NewRows::Row NewRows::updated(const syntax::RowAction& action, const Target& tar
     binding_.matched(Environment::Named::Column, name.last(), found[0]->name);
     if (!found[0]->target_column) throw Error(messages::derived_column_assigned, name.last());
     const size_t column = *found[0]->target_column;
+    if (table_.columns[column].computed) throw Error(messages::computed_assigned, name.last());
     if (column == identity_) throw Error(messages::identity_updated, name.last());
     add_once(assigned, column, name.last());
     Protection* protection = binding_.protection.get();
@@ -141,10 +143,14 @@ NewRows::Row NewRows::updated(const syntax::RowAction& action, const Target& tar
       throw Error(messages::masked_into_partial, name.last());
     }
   }
-  for (size_t i = 0; i < result.size(); ++i) {
-    if (!result[i]) result[i] = stored({engine::column_reference(target.columns[i])}, i);
+  return with_old_values(std::move(result), target);
+}
+
+NewRows::Row NewRows::with_old_values(Row row, const Target& target) const {
+  for (size_t i = 0; i < row.size(); ++i) {
+    if (!row[i]) row[i] = stored({engine::column_reference(target.columns[i])}, i);
   }
-  return result;
+  return row;
 }
 
 NewRows::Row NewRows::nulls() const {

@@ -17,7 +17,7 @@ class NewRows {
   /// The identity column, unless INSERT is to give it its values.
   std::optional<size_t> generated_identity() const { return explicit_identity_ ? std::nullopt : identity_; }
 
-  /// The positions of the columns that an INSERT names. If it names none, all but the identity.
+  /// The positions of the columns that an INSERT names. If it names none, all but the identity and computed ones.
   std::vector<size_t> inserted_columns(std::span<const syntax::Name> names) const;
   /// Throws unless an INSERT has one value for each of its columns.
   void check_width(size_t values, size_t columns, bool named, bool from_query) const;
@@ -30,6 +30,8 @@ class NewRows {
   Row inserted(const syntax::RowAction& action, size_t row, Scope& scope);
   /// What SET makes of a row whose columns are `old`, in their declared types.
   Row updated(const syntax::RowAction& action, const Target& target, const ScopeTable& names, Scope& scope);
+  /// Gives the other columns the values that they have.
+  Row with_old_values(Row row, const Target& target) const;
   Row nulls() const;
 
  private:

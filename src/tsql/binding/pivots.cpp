@@ -73,7 +73,7 @@ BoundQuery Binding::pivot(const syntax::Pivot& pivot, Scope& outer) {
   std::vector<ExpressionPtr> values = keys;
   for (const std::string& name : pivot.values) {
     require_new_name(name, std::span(result.outputs).first(keys.size()), "PIVOT");
-    const auto value = make(syntax::Literal{pivot_value(name, key.type(), environment_.settings())}, {});
+    const auto value = make(syntax::Literal{pivot_value(name, key.type(), coercion.settings())}, {});
     const auto chosen = make(syntax::Case{true}, {pivot.key, value, written.operands[0], make(syntax::Literal{}, {})});
     values.push_back(expression(*make(*call, {chosen}), scope).expression);
     result.outputs.push_back({name, new_column(values.back()->type, true)});

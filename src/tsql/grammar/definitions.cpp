@@ -12,7 +12,7 @@ using ViewMode = syntax::CreateView::Mode;
 
 bool Grammar::at_definition() const {
   if (at_upkeep() || at_capture()) return true;
-  if (at_external_definition()) return true;
+  if (at_external_definition() || at("dbcc")) return true;
   if (at("create") && at_any({"unique", "clustered", "nonclustered", "columnstore"}, 1)) return true;
   if ((at_any({"create", "drop"}) && at_any({"index", "statistics"}, 1)) || (at("update") && at("statistics", 1)))
     return true;
@@ -38,6 +38,7 @@ Definition Grammar::definition() {
     if (at("with") && at("(", 1)) unsupported("TRUNCATE TABLE of partitions");
     return result;
   }
+  if (accept("dbcc")) return check_identity();
   if (accept("create")) return create_index();
   if (accept("drop")) return at_any({"index", "statistics"}) ? Definition(drop_indexes()) : drop();
   if (accept_sequence({"update", "statistics"})) return update_statistics();
@@ -107,6 +108,20 @@ int64_t Grammar::timestamp_literal() {
   }
 }
 
+syntax::CheckIdentity Grammar::check_identity() {
+  if (!accept("checkident")) unsupported("DBCC " + ascii_upper(near()));
+  expect("(");
+  syntax::CheckIdentity result{constant_or_variable()};
+  if (accept(",")) {
+    result.reseeds = !accept("noreseed");
+    if (result.reseeds) expect("reseed");
+    if (result.reseeds && accept(",")) result.value = constant_or_variable();
+  }
+  expect(")");
+  result.quiet = accept_sequence({"with", "no_infomsgs"});
+  return result;
+}
+
 syntax::RestoreTable Grammar::restore_table() {
   using Kind = catalog::PointInHistory::Kind;
   accept("table");
@@ -151,7 +166,10 @@ syntax::CreateView Grammar::create_view() {
   if (result.name.parts.size() > 2) throw Error(messages::view_with_database).at(line());
   if (result.name.last().starts_with('#')) throw Error(messages::temporary_view, result.name.last()).at(line());
   result.view.column_aliases = optional_name_list();
-  if (accept("with")) unsupported("views WITH " + ascii_upper(near()));
+  for (bool more = accept("with"); more; more = accept(",")) {
+    if (!accept("schemabinding")) unsupported("views WITH " + ascii_upper(near()));
+    result.view.schema_bound = true;
+  }
   expect("as");
   result.view.query = query();
   if (at("with") && at("check", 1)) unsupported("views WITH CHECK OPTION");

@@ -31,15 +31,20 @@ catalog::Identity identity_arguments(Cursor& cursor) {
   return identity;
 }
 
-void referential_actions(Cursor& cursor) {
-  while (cursor.at("on") && cursor.at_any({"delete", "update"}, 1)) {
-    cursor.advance();
-    std::string action = "ON " + ascii_upper(cursor.advance().text) + " ";
-    if (cursor.accept_sequence({"no", "action"})) continue;
-    if (cursor.accept("set")) action += "SET ";
-    if (!cursor.at_any({"cascade", "null", "default"})) cursor.fail();
-    cursor.unsupported(action + ascii_upper(cursor.near()));
-  }
+catalog::ReferentialAction referential_action(Cursor& cursor) {
+  using enum catalog::ReferentialAction;
+  if (cursor.accept("cascade")) return Cascade;
+  if (cursor.accept_sequence({"set", "null"})) return SetNull;
+  if (cursor.accept_sequence({"set", "default"})) return SetDefault;
+  if (!cursor.accept_sequence({"no", "action"})) cursor.fail();
+  return None;
+}
+
+void referential_actions(Cursor& cursor, catalog::Constraint& key) {
+  const bool deletes_first = cursor.accept_sequence({"on", "delete"});
+  if (deletes_first) key.on_delete = referential_action(cursor);
+  if (cursor.accept_sequence({"on", "update"})) key.on_update = referential_action(cursor);
+  if (!deletes_first && cursor.accept_sequence({"on", "delete"})) key.on_delete = referential_action(cursor);
 }
 
 /// A string, or what Spark allows without quotes: a dotted name, a number, true or false.
@@ -161,7 +166,15 @@ void Grammar::table_element(TableElements& elements) {
 
 syntax::ColumnDeclaration Grammar::column_declaration(std::vector<ConstraintDeclaration>& constraints) {
   syntax::ColumnDeclaration column{identifier()};
-  if (at("as")) unsupported("computed columns");
+  if (accept("as")) {
+    const Token& first = peek();
+    value();
+    column.computed = {stored_text(first, "a computed column", false)};
+    column.computed->persisted = accept("persisted");
+    if (column.computed->persisted && accept_sequence({"not", "null"})) column.nullable = false;
+    while (at_constraint() && !at("default")) constraints.push_back(constraint(column.name));
+    return column;
+  }
   column.type = parse_type(*this, declared_length);
   if (at("collate") && !column.type.is_text()) {
     throw Error(messages::collate_on_non_text, type_name(column.type.id)).at(line());
@@ -231,7 +244,7 @@ ConstraintDeclaration Grammar::constraint(const std::string& column) {
     expect("references");
     result.referenced = name(3);
     if (!at_parenthesized_query()) declared.referenced_columns = optional_name_list();
-    referential_actions(*this);
+    referential_actions(*this, declared);
     accept_sequence({"not", "for", "replication"});
   }
   declared.enforced = !accept_sequence({"not", "enforced"});
@@ -261,6 +274,7 @@ syntax::AlterTable Grammar::alter_table() {
     std::vector<ConstraintDeclaration> constraints;
     const syntax::ColumnDeclaration column = column_declaration(constraints);
     if (column.identity) unsupported("IDENTITY in ALTER COLUMN");
+    if (column.computed) unsupported("AS in ALTER COLUMN; drop the column and add it again");
     if (!constraints.empty()) unsupported("constraints in ALTER COLUMN; use ADD CONSTRAINT");
     result.action = column;
   } else if (const bool enable = at("check"); accept_any({"check", "nocheck"})) {

@@ -2,7 +2,8 @@
 #include "tsql/file_messages.h"
 #include "tsql/grammar/grammar.h"
 
-// OPENROWSET, COPY INTO and external objects. Their options are only gathered here, and checked where they are used.
+// OPENROWSET, COPY INTO, BULK INSERT and external objects. Their options are only gathered here, and checked where they
+// are used.
 namespace tarn::tsql {
 namespace {
 
@@ -130,6 +131,28 @@ syntax::CopyInto Grammar::copy_into() {
     query_hints(hints);
     if (hints.as_of) unsupported("FOR TIMESTAMP AS OF in COPY INTO");
   }
+  return result;
+}
+
+syntax::CopyInto Grammar::bulk_insert() {
+  syntax::CopyInto result{.table = name(3), .is_bulk_insert = true};
+  expect("from");
+  if (peek().kind == Token::Kind::Variable) unsupported("a variable as the path of BULK INSERT; use sp_executesql");
+  result.files.paths = {string_literal()};
+  if (!accept_sequence({"with", "("})) return result;
+  do {
+    if (!at_word(*this)) fail();
+    const std::string option = ascii_lower(advance().text);
+    if (option == "order") {
+      // A hint on how the file is sorted.
+      key_columns();
+    } else if (accept("=")) {
+      option_value(*this, option, result.files.options);
+    } else {
+      result.files.options[option] = "ON";
+    }
+  } while (accept(","));
+  expect(")");
   return result;
 }
 

@@ -228,6 +228,7 @@ class Grammar : public Cursor {
   syntax::CreateSchema create_schema();
   syntax::Drop drop();
   int64_t timestamp_literal();
+  syntax::CheckIdentity check_identity();
   syntax::RestoreTable restore_table();
   /// A statement about a snapshot or a restore point.
   bool at_capture() const;
@@ -270,6 +271,7 @@ class Grammar : public Cursor {
   std::vector<syntax::FileColumn> file_columns();
   syntax::OpenRowset open_rowset();
   syntax::CopyInto copy_into();
+  syntax::CopyInto bulk_insert();
   bool at_external_definition() const;
   syntax::Definition external_definition();
 

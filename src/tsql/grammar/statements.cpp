@@ -99,6 +99,7 @@ Grammar::StatementNode Grammar::statement_node() {
   if (at_definition()) return definition();
   if (accept_sequence({"insert", "bulk"})) return insert_bulk();
   if (accept_sequence({"copy", "into"})) return copy_into();
+  if (accept_sequence({"bulk", "insert"})) return bulk_insert();
   if (at_routine()) return routine_statement();
   if (at_name() && at(":", 1)) return label();
   if (accept("goto")) return goto_statement();
@@ -134,10 +135,10 @@ Grammar::StatementNode Grammar::statement_node() {
 
 void Grammar::unknown_statement() const {
   const std::string word = ascii_upper(peek().text);
-  if (at_any({"create", "alter", "drop", "truncate", "bulk", "waitfor"}) && !at("or", 1)) {
+  if (at_any({"create", "alter", "drop", "truncate", "waitfor"}) && !at("or", 1)) {
     unsupported(word + " " + ascii_upper(peek(1).text));
   }
-  if (at_any({"create", "dbcc", "backup", "restore", "checkpoint", "reconfigure"})) {
+  if (at_any({"create", "backup", "restore", "checkpoint", "reconfigure"})) {
     unsupported("the " + word + " statement");
   }
   fail();
