@@ -62,6 +62,7 @@ class OpenTransaction final : public Transaction, public Captures {
   void create_routine(const ObjectName& name, RoutineKind kind, const std::string& definition, bool replace) override;
   void drop_view(const View& view) override;
   void rename_view(const View& view, const std::string& name) override;
+  void transfer(int object, const std::string& schema) override;
 
   // external_objects.cpp
   std::vector<ExternalObject> external_objects(const Database& database, ExternalKind kind) override;

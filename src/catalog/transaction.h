@@ -187,6 +187,8 @@ class Transaction {
   virtual void rename_view(const View& view, const std::string& name) = 0;
   virtual void create_routine(const ObjectName& name, RoutineKind kind, const std::string& definition,
                               bool replace) = 0;
+  /// Moves a warehouse's table, with its constraints, or a view or a routine, to another schema of its database.
+  virtual void transfer(int object, const std::string& schema) = 0;
   virtual void create_external_table(const ObjectName& name, const std::string& definition) = 0;
   /// Replaces the one with its id. Without an id it is new, and its name must be free.
   virtual void put_external_object(const Database& database, const ExternalObject& object) = 0;

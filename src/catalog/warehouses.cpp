@@ -185,7 +185,7 @@ void Warehouses::update_links(std::span<const Object> objects, const Objects& be
   std::vector<const Object*> arrived;
   for (const Object& object : objects) {
     const ObjectPointer old = before.find(object.id);
-    if (old && old->name == object.name && !object.dropped) continue;
+    if (old && old->name == object.name && old->schema == object.schema && !object.dropped) continue;
     if (old) folders_.hide(*old);
     if (!object.dropped) arrived.push_back(&object);
   }

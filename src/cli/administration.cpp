@@ -16,7 +16,7 @@ catalog::WorkspaceAddress address_of(const WorkspaceOptions& workspace) {
 
 int report_copy(std::string_view done, const catalog::Copied& copied, const std::string& place) {
   for (const std::string& warning : copied.warnings) fmt::println(stderr, "Warning: {}", printable(warning));
-  fmt::println("{} {} files, {} bytes, to {}", done, copied.files, copied.bytes, place);
+  fmt::println("{} {} file{}, {} bytes, to {}", done, copied.files, copied.files == 1 ? "" : "s", copied.bytes, place);
   return 0;
 }
 

@@ -17,7 +17,7 @@ enum class FastPath : uint8_t {
   Order,
   /// Scans take over ORs and lists, and what those imply.
   Filters,
-  /// EXISTS becomes a join, and DISTINCT in an aggregate a grouping.
+  /// EXISTS becomes a join, DISTINCT in an aggregate a grouping, and a bound on ROW_NUMBER a limit.
   Rewrites,
   /// A join's keys filter the scans below it.
   Keys,

@@ -212,6 +212,8 @@ struct Converter {
   }
 
   Kernel::Body from_temporal() const {
+    if (to.is_temporal() && to.id != TypeId::DateTimeOffset && style() == 1)
+      return loop([*this](Row row) { return Exact(Moment{Moment::load(row.integer(0), from).utc()}.store(to)); });
     if (to.is_temporal()) return loop([*this](Row row) { return Exact(Moment::load(row.integer(0), from).store(to)); });
     if (to.is_float()) return per_row([](Row row) { return datetime_to_days(row.int64(0)); });
     return loop([to = to](Row row) -> Exact {

@@ -148,7 +148,9 @@ class Interpreter {
   const Formula* formula(const tsql::syntax::Expression& expression, const std::optional<SqlType>& type);
   void commit();
   std::vector<catalog::TableEntry> temporary_tables() const;
-  /// A nested batch takes the temporary tables that it made with it.
+  /// Moves a caller's temporary table out of the way of one of the same name that this nested batch makes.
+  void hide_outer_temporary_table(StatementContext& context, const tsql::syntax::Name& name) const;
+  /// A nested batch takes the temporary tables that it made with it, and brings back those that they hid.
   void drop_own_temporary_tables();
 
   Value evaluate(const tsql::syntax::Expression& expression, const std::optional<SqlType>& type = std::nullopt);

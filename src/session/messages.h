@@ -7,8 +7,7 @@ namespace tarn::messages {
 inline constexpr Message printed{0, "{}", Aborts::Statement, 0};
 inline constexpr Message database_changed{5701, "Changed database context to '{}'.", Aborts::Statement, 0};
 inline constexpr Message table_not_listed{49010, "{} Its columns are not listed.", Aborts::Statement, 10};
-inline constexpr Message view_not_listed{49803, "The columns of the view '{}' are not listed. {}", Aborts::Statement,
-                                         10};
+inline constexpr Message view_not_listed{49803, "The columns of '{}' are not listed. {}", Aborts::Statement, 10};
 
 inline constexpr Message unknown_system_variable{137, "Must declare the scalar variable \"{}\".", Aborts::Batch, 15};
 inline constexpr Message unknown_option{195, "'{}' is not a SET option that Tarn knows.", Aborts::Batch, 15};
@@ -99,6 +98,8 @@ inline constexpr Message merge_conflict{
 // THROW and RAISERROR
 inline constexpr Message severity_too_high{2754, "A severity over 18 needs WITH LOG.", Aborts::Statement};
 inline constexpr Message invalid_error_state{2756, "The state {} is not from 0 to 255.", Aborts::Statement};
+inline constexpr Message log_denied{2778, "Only a member of sysadmin may give WITH LOG.", Aborts::Statement};
+inline constexpr Message not_logged{49806, "WITH LOG writes to no log in Tarn.", Aborts::Statement, 10};
 inline constexpr Message thrown_number_too_low{35100, "The number {} in THROW is below 50000."};
 
 }  // namespace tarn::messages

@@ -9,6 +9,8 @@
 namespace tarn::session {
 namespace {
 
+constexpr int fatal_severity = 20;
+
 int as_int(const Value& value) {
   return value.is_null() ? 0 : static_cast<int>(scalar::convert(value, {TypeId::Int}).integer());
 }
@@ -33,13 +35,13 @@ Error thrown_error(std::span<const Value> arguments) {
   return error;
 }
 
-Error raised_error(std::span<const Value> arguments) {
+Error raised_error(std::span<const Value> arguments, bool with_log) {
   if (!arguments[0].type.is_text()) throw Error(messages::unsupported, "RAISERROR with a message number");
-  const int severity = std::max(0, as_int(arguments[1]));
-  if (severity > 18) throw Error(messages::severity_too_high);
+  const int severity = std::clamp(as_int(arguments[1]), 0, 25);
+  if (severity > 18 && !with_log) throw Error(messages::severity_too_high);
   const std::string text =
       scalar::fill_placeholders(arguments[0].is_null() ? "" : arguments[0].bytes(), arguments.subspan(3));
-  Error error({first_user_error, "{}", Aborts::Statement, severity}, text);
+  Error error({first_user_error, "{}", severity < fatal_severity ? Aborts::Statement : Aborts::Batch, severity}, text);
   error.state = as_state(arguments[2]);
   return error;
 }

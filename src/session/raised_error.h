@@ -11,7 +11,7 @@ namespace tarn::session {
 /// From THROW's number, text and state.
 Error thrown_error(std::span<const Value> arguments);
 /// From RAISERROR's text, severity, state and the values for its placeholders.
-Error raised_error(std::span<const Value> arguments);
+Error raised_error(std::span<const Value> arguments, bool with_log);
 
 inline constexpr int first_user_error = 50000;
 

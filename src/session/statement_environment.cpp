@@ -85,7 +85,11 @@ std::optional<tsql::Source> StatementEnvironment::find_source(const tsql::syntax
   for (const catalog::ObjectName& candidate : candidates(name, origin)) {
     std::optional<tsql::Source> source = find_in(candidate, as_of, origin);
     if (!source) continue;
-    source->collation = candidate.database.collation;
+    // The server has no collation of its own, so master's and tempdb's views take the current database's.
+    using Kind = catalog::Database::Kind;
+    const bool is_of_server = std::holds_alternative<engine::Rows>(source->rows) &&
+                              (candidate.database.kind == Kind::System || candidate.database.kind == Kind::Temporary);
+    source->collation = is_of_server ? collation() : candidate.database.collation;
     if (state_.fabric_strict) accesses.read(name, *source);
     return source;
   }

@@ -68,7 +68,9 @@ int64_t Interpreter::perform(const syntax::Throw& statement) {
 }
 
 int64_t Interpreter::perform(const syntax::RaiseError& statement) {
-  const Error error = raised_error(evaluate_all(statement.arguments)).at(line_);
+  if (statement.with_log && !rights_of(state_).is_administrator()) throw Error(messages::log_denied);
+  const Error error = raised_error(evaluate_all(statement.arguments), statement.with_log).at(line_);
+  if (statement.with_log) sink_.message(Error(messages::not_logged));
   if (error.severity > 10) throw Error(error);
   sink_.message(error);
   return 0;

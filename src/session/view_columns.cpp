@@ -6,9 +6,13 @@
 #include "tsql/binder.h"
 
 namespace tarn::session {
+namespace {
 
-std::vector<ResultColumn> view_columns(State& state, const catalog::View& view) {
-  namespace syntax = tsql::syntax;
+namespace syntax = tsql::syntax;
+
+/// `bind` takes the object's name and an environment in which it needs no permission.
+template <typename Entry, typename Bind>
+std::vector<ResultColumn> described(State& state, const Entry& entry, const Bind& bind) {
   Options describing = state.options;
   describing.format_only = true;
   describing.implicit_transactions = false;
@@ -17,11 +21,24 @@ std::vector<ResultColumn> view_columns(State& state, const catalog::View& view) 
   HeldResults unheard;
   const Override nobody(state.catalog().viewer, nullptr);
   StatementEnvironment environment(state, none, unheard);
-  environment.described = Securable::of(state.catalog().database_named(view.database), view);
+  environment.described = Securable::of(state.catalog().database_named(entry.database), entry);
+  return bind(syntax::Name{{entry.database, entry.schema.name, entry.name}}, environment);
+}
 
-  const syntax::NamedTable table{{{view.database, view.schema.name, view.name}}};
-  const syntax::Select everything{.items = {{}}, .from = std::make_shared<syntax::TableReference>(table)};
-  return tsql::bind_select({std::make_shared<syntax::Query>(syntax::Query{.body = everything})}, environment).columns;
+}  // namespace
+
+std::vector<ResultColumn> view_columns(State& state, const catalog::View& view) {
+  return described(state, view, [](const syntax::Name& name, StatementEnvironment& environment) {
+    const syntax::Select everything{.items = {{}},
+                                    .from = std::make_shared<syntax::TableReference>(syntax::NamedTable{name})};
+    return tsql::bind_select({std::make_shared<syntax::Query>(syntax::Query{.body = everything})}, environment).columns;
+  });
+}
+
+std::vector<ResultColumn> function_columns(State& state, const StoredRoutine& function) {
+  return described(state, function.entry, [&](const syntax::Name& name, StatementEnvironment& environment) {
+    return tsql::function_columns(name, *function.syntax, environment);
+  });
 }
 
 }  // namespace tarn::session

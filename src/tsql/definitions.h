@@ -49,6 +49,20 @@ struct SetRetention {
   int64_t days = 0;
 };
 
+/// ALTER DATABASE SET, of options that steer only SQL Server's own workings.
+struct SetDatabaseOptions {
+  /// Empty for CURRENT.
+  std::string database;
+  /// As written.
+  std::string options;
+};
+
+/// ALTER SCHEMA TRANSFER.
+struct TransferObject {
+  std::string schema;
+  Name object;
+};
+
 struct CreateSchema {
   std::string name;
   /// Empty without AUTHORIZATION.
@@ -177,8 +191,11 @@ struct DropIndexes {
   std::vector<std::pair<Name, std::string>> indexes;
 };
 
+/// Also a REBUILD or a REORGANIZE, which has as little to do.
 struct UpdateStatistics {
   Name table;
+  /// Empty unless it names one.
+  std::string index;
 };
 
 struct DescribeDetail {
@@ -228,10 +245,10 @@ struct CreateExternalTable {
   std::optional<SelectStatement> select;
 };
 
-using Definition =
-    std::variant<CreateDatabase, SetRetention, CreateSchema, CreateTable, CreateTableAs, CloneTable, SetSnapshot,
-                 ChangeRestorePoint, CreateView, Drop, TruncateTable, CheckIdentity, RestoreTable, AlterTable,
-                 CreateIndex, DropIndexes, UpdateStatistics, DescribeDetail, DescribeHistory, Optimize, Vacuum,
-                 GenerateManifest, ChangeExternalObject, ChangeMasterKey, CreateExternalTable>;
+using Definition = std::variant<CreateDatabase, SetRetention, SetDatabaseOptions, CreateSchema, TransferObject,
+                                CreateTable, CreateTableAs, CloneTable, SetSnapshot, ChangeRestorePoint, CreateView,
+                                Drop, TruncateTable, CheckIdentity, RestoreTable, AlterTable, CreateIndex, DropIndexes,
+                                UpdateStatistics, DescribeDetail, DescribeHistory, Optimize, Vacuum, GenerateManifest,
+                                ChangeExternalObject, ChangeMasterKey, CreateExternalTable>;
 
 }  // namespace tarn::tsql::syntax

@@ -95,6 +95,7 @@ struct Throw {
 /// Text, severity, state, and the values for the text's placeholders.
 struct RaiseError {
   std::vector<ExpressionPtr> arguments;
+  bool with_log = false;
 };
 
 struct ProcedureArgument {

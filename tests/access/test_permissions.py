@@ -251,3 +251,15 @@ def test_a_user_can_list_its_rights(office):
     assert ann("EXEC sp_table_privileges 'staff'") == [(office.name, "dbo", "staff", "dbo", "ann", "INSERT", "NO")]
     assert [row[:2] for row in ann("EXEC sp_helprolemember 'db_backupoperator'")] == [("db_backupoperator", "ann")]
     assert ann.refused("EXEC sp_spaceused") == 2812
+
+
+def test_a_transfer_needs_both_ends_and_drops_the_permissions(office):
+    ann = office.user("ann", "CREATE SCHEMA hr", "GRANT SELECT ON staff TO ann; GRANT ALTER ON SCHEMA::hr TO ann")
+    move = "ALTER SCHEMA hr TRANSFER dbo.staff"
+    assert ann.refused(move) == 15151
+    assert ann.refused("RAISERROR('x', 1, 1) WITH LOG") == 2778
+    office.admin("GRANT CONTROL ON staff TO ann")
+    ann(move)
+    assert ann.refused("SELECT id FROM hr.staff") == 229
+    tables = office.server.workspace / f"{office.name}.Warehouse/Tables"
+    assert [str(log.relative_to(tables)) for log in tables.glob("*/*/_delta_log")] == ["hr/staff/_delta_log"]

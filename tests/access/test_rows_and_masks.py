@@ -197,6 +197,8 @@ def test_a_column_that_is_computed_from_a_masked_one_is_masked(office):
     assert ann("UPDATE staff SET name = 'A' OUTPUT inserted.twice, deleted.twice WHERE id = 1") == [(0, 0)]
     assert office.admin("SELECT twice FROM staff WHERE id = 1") == [(14002,)]
     assert ann("SELECT definition FROM sys.computed_columns") == [(None,), (None,)]
+    office.admin("GRANT ALTER ON staff TO ann; DENY SELECT (email) ON staff TO ann")
+    assert "computed column" in ann.error("ALTER TABLE staff ADD copied AS email")[1]
 
 
 def test_a_cascade_needs_no_permission_and_reaches_hidden_rows(office):

@@ -23,6 +23,7 @@ REFUSED = [
     (OWN, "FOR XML", "SELECT Id FROM Orders FOR XML PATH"),
     (OWN, "FOR XML", "UPDATE Orders SET note = STUFF((SELECT ',' + note FROM Orders FOR XML PATH('')), 1, 1, '')"),
     (OWN, "computed", "ALTER TABLE Orders ADD twice AS Id * 2"),
+    (OWN, "RECOVERY", "ALTER DATABASE CURRENT SET RECOVERY SIMPLE"),
     (OWN, "RESEED", "DBCC CHECKIDENT ('Orders', RESEED, 5)"),
     (OWN, "FOR JSON", "DECLARE @json varchar(max) = (SELECT Id FROM Orders FOR JSON PATH)"),
     (15816, "sys.tables", "SELECT 1 FROM Orders, sys.tables"),

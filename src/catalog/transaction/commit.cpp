@@ -142,7 +142,7 @@ void OpenTransaction::commit_to_catalog(const Validation& validate) {
     const ObjectPointer ours = journal().base().find(entry.id);
     const ObjectPointer theirs = latest->find(entry.id);
     if (ours && !theirs) throw conflict(entry.full_name(), "was dropped");
-    if (ours && theirs->name != ours->name) throw conflict(entry.full_name(), "was renamed");
+    if (ours && theirs->full_name() != ours->full_name()) throw conflict(entry.full_name(), "was renamed");
     if (theirs) warehouses.complete_log(*theirs);
     const Rebased& table = tables.emplace_back(*draft, theirs ? warehouses.open(*theirs, entry) : draft->base());
     if (latest->sequence() == journal().base().sequence()) continue;

@@ -74,6 +74,18 @@ void OpenTransaction::rename_object(const Object& object, const std::string& nam
   journal().put(std::move(renamed));
 }
 
+void OpenTransaction::transfer(int object, const std::string& schema) {
+  const ObjectPointer whole = journal().objects().find(object);
+  const Database database = database_named(whole->database);
+  check_change(database);
+  for (const ObjectPointer& part : copy_of(journal().objects().in(whole->database, whole->schema))) {
+    if (part->id != object && part->owner != object) continue;
+    Object moved = *part;
+    moved.schema = check_new_name({database, schema, part->name}).schema;
+    journal().put(std::move(moved));
+  }
+}
+
 void OpenTransaction::claim_database_name(const std::string& name) {
   check_folder_name(name, WarehouseFolders::suffix);
   for (const Database& other : databases()) {

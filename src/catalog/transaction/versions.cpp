@@ -15,7 +15,7 @@ using std::chrono::milliseconds;
 
 /// A table keeps the name that it was read under.
 TablePointer under_name(const TableEntry& entry, const TablePointer& table) {
-  if (table->entry.name == entry.name) return table;
+  if (table->entry.name == entry.name && table->entry.schema.name == entry.schema.name) return table;
   Table renamed = *table;
   renamed.entry = entry;
   return std::make_shared<const Table>(std::move(renamed));

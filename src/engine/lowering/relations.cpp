@@ -104,7 +104,9 @@ Lowerer::Block Lowerer::block(const Relation& relation) {
                            relation.columns);
           },
           [&](const Split&) { return split(Block(), relation, false); },
-          [&](const Filter& node) { return filtered(*relation.inputs[0], node.condition); },
+          [&](const Filter& node) {
+            return filtered(*with_few_numbers(relation.inputs[0], node.condition), node.condition);
+          },
           [&](const Project& node) {
             Block input = open_block(*relation.inputs[0]);
             const Override splitting(stand_ins_, add_stand_ins(input, *relation.inputs[0], node.expressions));
@@ -114,7 +116,7 @@ Lowerer::Block Lowerer::block(const Relation& relation) {
           [&](const Aggregate& node) { return aggregate(node, relation); },
           [&](const Window& node) { return window(node, relation); },
           [&](const Order& node) {
-            Block rows = open_block(*relation.inputs[0]);
+            Block rows = open_block(*with_few_numbers(relation.inputs[0], node));
             rows.tail = sort_keys(node.keys);
             if (node.limit) rows.tail += fmt::format(" LIMIT {}", std::min(*node.limit, max_row_count));
             if (node.offset > 0) rows.tail += fmt::format(" OFFSET {}", std::min(node.offset, max_row_count));

@@ -87,7 +87,60 @@ std::optional<std::pair<Join, RelationPtr>> as_join(const Expression& test, cons
                    filter(rows, conjunction(std::move(own))));
 }
 
+/// Null unless the column is such a number.
+RelationPtr numbered_up_to(const Relation& rows, ColumnId number, int64_t last) {
+  const size_t position = std::ranges::find(rows.columns, number, &Column::id) - rows.columns.begin();
+  if (position == rows.columns.size()) return nullptr;
+  if (const auto* reference = std::get_if<Reference>(&rows.node)) {
+    const Relation& defined = *reference->definition->relation;
+    const RelationPtr fewer = numbered_up_to(defined, defined.columns[position].id, last);
+    return fewer ? relation(Reference{std::make_shared<Definition>(fewer)}, {}, rows.columns) : nullptr;
+  }
+  RelationPtr input;
+  if (const auto* project = std::get_if<Project>(&rows.node)) {
+    const std::optional<ColumnId> source = bare_column(*project->expressions[position]);
+    if (source) input = numbered_up_to(*rows.inputs[0], *source, last);
+  } else if (const auto* window = std::get_if<Window>(&rows.node); window != nullptr && window->functions.size() == 1) {
+    const WindowFunction& call = window->functions[0];
+    const auto is_constant = [](const SortKey& key) { return constant_value(*key.expression) != nullptr; };
+    if (call.function.kind == RowsFunction::Kind::RowNumber && call.function.result.id == number &&
+        call.partition.empty() && std::ranges::all_of(call.order, is_constant)) {
+      input = relation(Order{.limit = std::max<int64_t>(last, 0)}, rows.inputs, rows.inputs[0]->columns);
+    }
+  }
+  return input ? relation(rows.node, {input}, rows.columns) : nullptr;
+}
+
+RelationPtr with_numbers_up_to(const RelationPtr& input, const Expression& number, Int128 last) {
+  const std::optional<ColumnId> column = bare_column(number);
+  if (!column || last > INT64_MAX || !is_on(FastPath::Rewrites)) return input;
+  const RelationPtr fewer = numbered_up_to(*input, *column, static_cast<int64_t>(last));
+  return fewer ? fewer : input;
+}
+
 }  // namespace
+
+RelationPtr with_few_numbers(const RelationPtr& input, const ExpressionPtr& condition) {
+  std::vector<ExpressionPtr> conjuncts;
+  add_conjuncts(condition, conjuncts);
+  RelationPtr rows = input;
+  for (const ExpressionPtr& conjunct : conjuncts) {
+    const auto* comparison = std::get_if<Comparison>(&conjunct->node);
+    if (comparison == nullptr) continue;
+    using enum Comparison;
+    const bool is_turned = *comparison == Greater || *comparison == GreaterOrEqual;
+    if (!is_turned && *comparison != Less && *comparison != LessOrEqual && *comparison != Equal) continue;
+    const Value* bound = constant_value(*conjunct->operands[is_turned ? 0 : 1]);
+    if (bound != nullptr && !bound->is_null() && bound->type.is_integer())
+      rows = with_numbers_up_to(rows, *conjunct->operands[is_turned ? 1 : 0], bound->integer());
+  }
+  return rows;
+}
+
+RelationPtr with_few_numbers(const RelationPtr& input, const Order& order) {
+  if (!order.limit || order.keys.empty() || order.keys[0].descending) return input;
+  return with_numbers_up_to(input, *order.keys[0].expression, Int128{*order.limit} + order.offset);
+}
 
 SplitFilter split_off_joins(const ExpressionPtr& condition, const Relation& input) {
   if (!is_on(FastPath::Rewrites) || input.columns.empty() || !has_subquery(*condition)) return {condition};

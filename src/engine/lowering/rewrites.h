@@ -20,4 +20,9 @@ SplitFilter split_off_joins(const ExpressionPtr& condition, const Relation& inpu
 /// by its keys and that expression, whose column gets `new_id`. Otherwise null.
 RelationPtr over_distinct_values(const Aggregate& aggregate, const Relation& relation, ColumnId new_id);
 
+/// The input of a filter, or of an order, with a limit under each ROW_NUMBER in no order of which only the first
+/// numbers are wanted. Scripts make a table of numbers that way, from a cross join of billions of rows.
+RelationPtr with_few_numbers(const RelationPtr& input, const ExpressionPtr& condition);
+RelationPtr with_few_numbers(const RelationPtr& input, const Order& order);
+
 }  // namespace tarn::engine

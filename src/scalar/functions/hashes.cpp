@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 
 #include "base/text.h"
 #include "scalar/characters.h"
@@ -107,6 +108,21 @@ Kernel newid(const Call& /*call*/) {
   return {.result = SqlType::of(TypeId::UniqueIdentifier), .body = generate, .can_fail = false, .deterministic = false};
 }
 
+/// What sorts first in it is the time, in nanoseconds.
+Kernel new_sequential_id(const Call& /*call*/) {
+  const auto generate = [](std::span<const ColumnView>, size_t rows, ColumnWriter& result) {
+    std::vector<uint64_t> tails(rows);
+    fill_randomly(tails.data(), rows * sizeof(uint64_t));
+    int64_t time = 0;
+    for (size_t row = 0; row < rows; ++row) {
+      time = std::max<int64_t>(time + 1,
+                               std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
+      result.set(row, Int128{time} << 64 | tails[row]);
+    }
+  };
+  return {.result = SqlType::of(TypeId::UniqueIdentifier), .body = generate, .can_fail = false, .deterministic = false};
+}
+
 /// The second argument is a seed, which a generator that the system seeds has no use for.
 Kernel random_bytes(const Call& call) {
   const auto generate = [](Row row) -> std::optional<std::string> {
@@ -130,6 +146,7 @@ constexpr auto functions = std::to_array<Function>({
     {"crypt_gen_random", 1, 2, random_bytes},
     {"hashbytes", 2, 2, hashbytes},
     {"newid", 0, 0, newid},
+    {"newsequentialid", 0, 0, new_sequential_id},
 });
 
 }  // namespace

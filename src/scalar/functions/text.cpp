@@ -1,8 +1,10 @@
 #include "base/text.h"
 
 #include <unicode/uchar.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "scalar/characters.h"
@@ -230,23 +232,56 @@ Kernel concat_operator(const Call& call) {
   return concatenation({bytes(0), bytes(1)});
 }
 
-/// ASCII gives the first byte, and UNICODE the first character.
+/// By code. It is that of every collation without UTF8 in its name.
+const std::u16string& code_page_1252() {
+  static const std::u16string characters = [] {
+    std::string codes(256, '\0');
+    std::iota(codes.begin(), codes.end(), '\0');
+    const icu::UnicodeString text(codes.data(), static_cast<int32_t>(codes.size()), "windows-1252");
+    return std::u16string(text.getBuffer(), text.length());
+  }();
+  return characters;
+}
+
+/// ASCII gives the first byte in the collation's code page, and UNICODE the first character.
 Kernel first_code(const Call& call) {
-  const auto code = [whole = call.name == "unicode"](Row row) -> std::optional<char32_t> {
+  const bool is_1252 = call.name == "ascii" && call.type(0).is_text() && !call.type(0).collation.has(Collation::Utf8);
+  const auto code = [is_1252, whole = call.name == "unicode"](Row row) -> std::optional<char32_t> {
     const std::string_view text = row.bytes(0);
     if (text.empty()) return std::nullopt;
     size_t at = 0;
-    return whole ? next_character(text, at) : static_cast<uint8_t>(text.front());
+    if (!whole && !is_1252) return static_cast<uint8_t>(text.front());
+    const char32_t first = next_character(text, at);
+    if (whole) return first;
+    const size_t found = std::ranges::find(code_page_1252(), first) - code_page_1252().begin();
+    return found < code_page_1252().size() ? found : '?';
   };
-  return {.arguments = {call.name == "ascii" ? call.text_or_bytes(0) : call.text(0)},
+  return {.identity = is_1252 ? "1252" : "",
+          .arguments = {call.name == "ascii" ? call.text_or_bytes(0) : call.text(0)},
           .result = int_type,
           .body = per_row(code),
           .nulls = Kernel::Nulls::Maybe,
           .can_fail = false};
 }
 
-/// CHAR takes one byte, and in UTF-8 only those below 128 are whole characters.
+/// Its characters take up to three bytes here, since all text is kept as UTF-8.
+Kernel from_code_1252() {
+  const auto character = [](Row row) -> std::optional<std::string> {
+    if (row.int64(0) < 0 || row.int64(0) >= std::ssize(code_page_1252())) return std::nullopt;
+    std::string text;
+    append_character(text, code_page_1252()[row.int64(0)]);
+    return text;
+  };
+  return {.arguments = {int_type, int_type},
+          .result = SqlType::with_length(TypeId::VarChar, 3),
+          .body = per_row(character),
+          .nulls = Kernel::Nulls::Maybe,
+          .can_fail = false};
+}
+
+/// CHAR takes one byte, and in UTF-8 only those below 128 are whole characters. The binder adds a code page, if any.
 Kernel from_code(const Call& call) {
+  if (call.size() > 1) return from_code_1252();
   const bool unicode = call.name == "nchar";
   const auto character = [highest = unicode ? UCHAR_MAX_VALUE : 0x7F](Row row) -> std::optional<std::string> {
     const int64_t code = row.int64(0);

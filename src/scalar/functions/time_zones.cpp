@@ -1,3 +1,5 @@
+#include "scalar/time_zones.h"
+
 #include <unicode/basictz.h>
 #include <unicode/strenum.h>
 
@@ -39,26 +41,35 @@ Kernel set_offset(const Call& call) {
 
 using Zone = std::shared_ptr<const icu::BasicTimeZone>;
 
-/// Every Windows name in lower case, with the zone of the tz database that it stands for.
-std::map<std::string, icu::UnicodeString> list_windows_zones() {
-  std::map<std::string, icu::UnicodeString> zones;
-  UErrorCode status = U_ZERO_ERROR;
-  const std::unique_ptr<icu::StringEnumeration> ids(icu::TimeZone::createEnumeration(status));
-  while (const icu::UnicodeString* id = U_SUCCESS(status) ? ids->snext(status) : nullptr) {
-    icu::UnicodeString windows_name;
-    if (icu::TimeZone::getWindowsID(*id, windows_name, status).isEmpty()) continue;
-    std::string name;
-    icu::TimeZone::getIDForWindowsID(windows_name, nullptr, zones[ascii_lower(windows_name.toUTF8String(name))],
-                                     status);
-  }
-  return zones;
+/// Its name, and the zone of the tz database that it stands for.
+struct WindowsZone {
+  std::string name;
+  icu::UnicodeString id;
+};
+
+/// By their names in lower case.
+const std::map<std::string, WindowsZone>& windows_zones() {
+  static const auto all = [] {
+    std::map<std::string, WindowsZone> zones;
+    UErrorCode status = U_ZERO_ERROR;
+    const std::unique_ptr<icu::StringEnumeration> ids(icu::TimeZone::createEnumeration(status));
+    while (const icu::UnicodeString* id = U_SUCCESS(status) ? ids->snext(status) : nullptr) {
+      icu::UnicodeString windows_name;
+      if (icu::TimeZone::getWindowsID(*id, windows_name, status).isEmpty()) continue;
+      WindowsZone zone;
+      windows_name.toUTF8String(zone.name);
+      icu::TimeZone::getIDForWindowsID(windows_name, nullptr, zone.id, status);
+      zones.emplace(ascii_lower(zone.name), zone);
+    }
+    return zones;
+  }();
+  return all;
 }
 
 Zone find_zone(std::string_view name) {
-  static const std::map<std::string, icu::UnicodeString> windows_zones = list_windows_zones();
   name = trim_trailing_spaces(name);
-  const auto found = windows_zones.find(ascii_lower(name));
-  const icu::UnicodeString id = found != windows_zones.end() ? found->second : icu::UnicodeString::fromUTF8(name);
+  const auto found = windows_zones().find(ascii_lower(name));
+  const icu::UnicodeString id = found != windows_zones().end() ? found->second.id : icu::UnicodeString::fromUTF8(name);
   const std::shared_ptr<const icu::TimeZone> zone(icu::TimeZone::createTimeZone(id));
   if (*zone == icu::TimeZone::getUnknown()) throw Error(messages::unknown_time_zone, excerpt(name));
   return std::static_pointer_cast<const icu::BasicTimeZone>(zone);
@@ -116,5 +127,18 @@ constexpr auto functions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> time_zone_functions() { return functions; }
+
+std::vector<ZoneState> windows_zones_at(int64_t time) {
+  std::vector<ZoneState> states;
+  for (const auto& [key, zone] : windows_zones()) {
+    int32_t standard = 0;
+    int32_t daylight = 0;
+    UErrorCode status = U_ZERO_ERROR;
+    find_zone(key)->getOffset(static_cast<UDate>(floor_divide(time, one_millisecond)), 0, standard, daylight, status);
+    states.push_back(
+        {zone.name, static_cast<int>((standard + daylight) * one_millisecond / one_minute), daylight != 0});
+  }
+  return states;
+}
 
 }  // namespace tarn::scalar

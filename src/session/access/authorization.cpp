@@ -27,6 +27,9 @@ class Rules {
     throw Error(errors::database_denied, "CREATE DATABASE", "master");
   }
   void operator()(const syntax::SetRetention& statement) const { on_database(statement.database, Permission::Alter); }
+  void operator()(const syntax::SetDatabaseOptions& statement) const {
+    on_database(statement.database, Permission::Alter);
+  }
   void operator()(const syntax::CreateSchema& /*statement*/) const { on_database("", Permission::CreateSchema); }
   void operator()(const syntax::SetSnapshot& statement) const {
     on_database(statement.source.empty() ? statement.name : statement.source, Permission::Control);
@@ -68,9 +71,17 @@ class Rules {
   }
 
   void operator()(const syntax::TruncateTable& statement) const { alter(statement.name); }
-  /// Its table is known only when it runs, and is checked then.
+  /// These two check their objects as they find them.
+  void operator()(const syntax::TransferObject& /*statement*/) const {}
   void operator()(const syntax::CheckIdentity& /*statement*/) const {}
-  void operator()(const syntax::AlterTable& statement) const { alter(statement.name); }
+  void operator()(const syntax::AlterTable& statement) const {
+    const auto* added = std::get_if<syntax::TableElements>(&statement.action);
+    const auto is_computed = [](const syntax::ColumnDeclaration& column) { return column.computed.has_value(); };
+    // It could show a column that is denied.
+    if (added != nullptr && std::ranges::any_of(added->columns, is_computed))
+      read_whole(statement.name, "A computed column");
+    alter(statement.name);
+  }
   void operator()(const syntax::CreateIndex& statement) const { alter(statement.table); }
   void operator()(const syntax::UpdateStatistics& statement) const { alter(statement.table); }
   void operator()(const syntax::DropIndexes& statement) const {

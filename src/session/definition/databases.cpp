@@ -34,6 +34,11 @@ void define(StatementContext& context, const syntax::SetRetention& statement) {
                                     static_cast<int>(std::min<int64_t>(statement.days, INT32_MAX)));
 }
 
+void define(StatementContext& context, const syntax::SetDatabaseOptions& statement) {
+  context.sink.message(
+      Error(errors::idle_options, statement.options, database_to_alter(context, statement.database).name));
+}
+
 void define(StatementContext& context, const syntax::CreateSchema& statement) {
   const catalog::Database& database = context.state.database;
   context.transaction.create_schema(database, statement.name);

@@ -50,7 +50,9 @@ void define(StatementContext& context, const syntax::DropIndexes& statement) {
 
 // The statistics that plans use are written with each file, so they are never out of date.
 void define(StatementContext& context, const syntax::UpdateStatistics& statement) {
-  indexed_table(context, statement.table);
+  const catalog::TableEntry table = indexed_table(context, statement.table);
+  if (!statement.index.empty() && find_constraint(*latest(context, table), statement.index) == nullptr)
+    throw Error(errors::no_such_index, statement.index);
 }
 
 }  // namespace tarn::session

@@ -26,6 +26,9 @@ inline constexpr auto no_database_to_alter =
     refusal(5011, "Cannot alter the database '{}', because it does not exist.", 14);
 inline constexpr auto no_schema_to_drop = refusal(15151, "Cannot drop the schema '{}', because it does not exist.");
 inline constexpr Message view_as_table{49801, "{} needs a table, and '{}' is a view."};
+inline constexpr auto idle_options = refusal(49805, "SET {} has no effect on '{}' in Tarn.", 10);
+inline constexpr auto nothing_to_transfer =
+    refusal(15151, "Cannot find the {} '{}', because it does not exist or you do not have permission.");
 
 // Columns
 inline constexpr Message column_without_name{1038, "Column {} has no name. Give it an alias.", Aborts::Batch, 15};
@@ -82,6 +85,7 @@ inline constexpr auto no_key_column = refusal(1911, "The column '{}' does not ex
 inline constexpr auto index_name_taken =
     refusal(1913, "An index or statistics named '{}' already exists on the table '{}'.");
 inline constexpr auto invalid_key_type = refusal(1919, "The column '{}' has the type {}, which cannot be in a key.");
+inline constexpr auto no_such_index = refusal(2727, "Cannot find the index '{}'.", 11);
 inline constexpr auto index_of_constraint =
     refusal(3723, "The index '{}' belongs to a constraint. Use ALTER TABLE DROP CONSTRAINT.");
 inline constexpr Message not_a_constraint{3728, "'{}' is not a constraint of the table '{}'."};

@@ -18,6 +18,11 @@ int64_t Interpreter::perform(const tsql::syntax::Definition& definition) {
             if (state_.options.format_only) return std::nullopt;
             authorize(context, definition);
             if (state_.fabric_strict) strict::check_definition(context, definition);
+            using Statement = std::decay_t<decltype(statement)>;
+            if constexpr (std::is_same_v<Statement, tsql::syntax::CreateTable> ||
+                          std::is_same_v<Statement, tsql::syntax::CreateTableAs>) {
+              hide_outer_temporary_table(context, statement.name);
+            }
             if constexpr (counts_rows) {
               return define(context, statement);
             } else {

@@ -10,7 +10,7 @@
 #include "session/system/objects.h"
 #include "tsql/parser.h"
 
-// sp_rename. Each function says whether the name led to an item of its kind.
+// sp_rename and ALTER SCHEMA TRANSFER. Each `rename_` function says whether the name led to an item of its kind.
 namespace tarn::session {
 namespace {
 
@@ -104,6 +104,26 @@ std::string required(const Variables& arguments, const std::string& parameter) {
 }
 
 }  // namespace
+
+void define(StatementContext& context, const tsql::syntax::TransferObject& statement) {
+  const Rights& rights = context.environment.rights();
+  const ListedSecurable schema =
+      require_securable(context.state, {catalog::SecurableClass::Schema, {{statement.schema}}});
+  if (!rights.has(Permission::Alter, schema.securable))
+    throw Error(errors::nothing_to_transfer, "schema", statement.schema);
+  const ListedSecurable object = require_securable(context.state, {.name = statement.object});
+  const Securable& securable = object.securable;
+  if (!rights.has(Permission::Control, securable)) throw Error(errors::nothing_to_transfer, "object", securable.name);
+  if (securable.schema == schema.securable.name) return;
+  if (!object.table && !object.view && !object.routine)
+    throw Error(messages::unsupported, "TRANSFER of a security policy");
+  if (securable.key.starts_with(Securable::folder_prefix))
+    throw Error(messages::unsupported, "TRANSFER of a lakehouse's table");
+  refuse_if_policy_needs(context, securable);
+  refuse_if_bound(context, securable);
+  context.transaction.transfer(object.id, schema.securable.name);
+  change_record(context, securable, [](catalog::AccessRecord& record) { record.grants.clear(); });
+}
 
 void rename_item(StatementContext& context, const Variables& arguments) {
   const std::string written = required(arguments, "@objname");

@@ -9,6 +9,7 @@ namespace tarn::session {
 // databases.cpp
 void define(StatementContext& context, const tsql::syntax::CreateDatabase& statement);
 void define(StatementContext& context, const tsql::syntax::SetRetention& statement);
+void define(StatementContext& context, const tsql::syntax::SetDatabaseOptions& statement);
 void define(StatementContext& context, const tsql::syntax::CreateSchema& statement);
 void define(StatementContext& context, const tsql::syntax::SetSnapshot& statement);
 void define(StatementContext& context, const tsql::syntax::ChangeRestorePoint& statement);
@@ -58,6 +59,7 @@ int64_t report(StatementContext& context, const tsql::syntax::GenerateManifest& 
 void lay_out(StatementContext& context, const catalog::TableEntry& entry, catalog::TableLayout layout);
 
 // renaming.cpp
+void define(StatementContext& context, const tsql::syntax::TransferObject& statement);
 /// sp_rename. Its arguments are by lower-case name.
 void rename_item(StatementContext& context, const Variables& arguments);
 

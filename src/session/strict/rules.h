@@ -26,6 +26,7 @@ inline constexpr Rule cursors{"cursors"};
 inline constexpr Rule savepoints{"savepoints"};
 inline constexpr Rule named_transactions{"named transactions"};
 inline constexpr Rule own_principals{"statements that make, change or drop logins, or make users"};
+inline constexpr Rule database_options{"SQL Server's options of a database"};
 inline constexpr Rule own_statement{"Tarn's own statements and clauses"};
 
 // Tables

@@ -79,6 +79,7 @@ void check(const syntax::TransactionControl& statement) {
 }
 
 void check(const syntax::CreateDatabase& statement) { check_collation(statement.collation); }
+void check(const syntax::SetDatabaseOptions& statement) { refuse(database_options, statement.options); }
 void check(const syntax::CreateSchema& statement) { check_new_name(statement.name); }
 void check(const syntax::CloneTable& statement) { check_new_table(statement.name, {}, {}); }
 void check(const syntax::CreateExternalTable& statement) { refuse(external_tables, statement.name.last()); }

@@ -220,6 +220,30 @@ ProcedureText role_membership(int adds) {
               (adds != 0 ? "ADD" : "DROP") + " MEMBER ' + QUOTENAME(@membername); EXEC (@sql)"};
 }
 
+std::string require_object(const std::string& name) {
+  return "IF OBJECT_ID(" + name + ") IS NULL BEGIN RAISERROR('The object ''%s'' does not exist.', 16, 1, " + name +
+         "); RETURN END;";
+}
+
+/// Views are bound and queries planned on every use, so there is nothing to renew.
+ProcedureText refresh_view(int /*version*/) { return {"@viewname nvarchar(776)", require_object("@viewname")}; }
+ProcedureText refresh_module(int /*version*/) { return {"@name nvarchar(776)", require_object("@name")}; }
+ProcedureText recompile(int /*version*/) { return {"@objname nvarchar(776)", require_object("@objname")}; }
+ProcedureText update_statistics(int /*version*/) { return {"@resample char(8) = 'NO'", "RETURN"}; }
+
+/// SSMS scripts call it with every database. It has no effect on SQL Server either.
+ProcedureText decimal_storage(int /*version*/) {
+  return {"@dbname sysname = NULL, @vardecimal_storage_format varchar(3) = NULL", "RETURN"};
+}
+
+ProcedureText help_text(int /*version*/) {
+  return {"@objname nvarchar(776)", require_object("@objname") + R"(
+    DECLARE @text nvarchar(max) = OBJECT_DEFINITION(OBJECT_ID(@objname));
+    IF @text IS NULL BEGIN RAISERROR('There is no text for the object ''%s''.', 16, 1, @objname); RETURN END;
+    SELECT value + IIF(ordinal < COUNT(*) OVER (), NCHAR(10), N'') AS Text
+    FROM STRING_SPLIT(@text, NCHAR(10), 1) ORDER BY ordinal)"};
+}
+
 struct Declaration {
   std::string_view name;
   ProcedureText (*text)(int version);
@@ -234,10 +258,15 @@ constexpr auto declarations = std::to_array<Declaration>({
     {"sp_datatype_info", type_information},
     {"sp_datatype_info_90", type_information},
     {"sp_datatype_info_100", type_information},
+    {"sp_db_vardecimal_storage_format", decimal_storage},
     {"sp_droprolemember", role_membership},
     {"sp_fkeys", foreign_keys},
     {"sp_helprolemember", role_members},
+    {"sp_helptext", help_text},
     {"sp_pkeys", primary_keys},
+    {"sp_recompile", recompile},
+    {"sp_refreshsqlmodule", refresh_module},
+    {"sp_refreshview", refresh_view},
     {"sp_special_columns", special_columns},
     {"sp_special_columns_100", special_columns},
     {"sp_sproc_columns", routine_columns},
@@ -248,6 +277,7 @@ constexpr auto declarations = std::to_array<Declaration>({
     {"sp_table_privileges", table_privileges},
     {"sp_tablecollations_100", table_collations},
     {"sp_tables", tables},
+    {"sp_updatestats", update_statistics},
 });
 
 }  // namespace

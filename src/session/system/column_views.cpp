@@ -45,7 +45,9 @@ std::vector<Cell> column_row(const ViewContext& context, const ListedColumn& lis
 
 Rows columns(const ViewContext& context) {
   Rows rows;
-  for_each_column(context, [&](const ListedColumn& listed) { rows.push_back(column_row(context, listed)); });
+  const auto add = [&](const ListedColumn& listed) { rows.push_back(column_row(context, listed)); };
+  for_each_column(context, add);
+  for_each_function_column(context, add);
   return rows;
 }
 

@@ -86,6 +86,12 @@ Value call_system_function(std::string_view name, const FunctionCall& call) {
 
 Value system_variable(const std::string& name, const State& state) {
   const SystemFunction* function = find_declaration(name);
+  constexpr auto absent = std::to_array<std::string_view>(
+      {"@@connections", "@@cpu_busy", "@@dbts", "@@idle", "@@io_busy", "@@pack_received", "@@pack_sent",
+       "@@packet_errors", "@@remserver", "@@servicename", "@@timeticks", "@@total_errors", "@@total_read",
+       "@@total_write"});
+  if (function == nullptr && std::ranges::count(absent, name) > 0)
+    throw Error(messages::unsupported, ascii_upper(name));
   if (function == nullptr) throw Error(messages::unknown_system_variable, ascii_upper(name));
   return compute(*function, {state});
 }

@@ -1,8 +1,10 @@
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <fstream>
 
 #include "engine/database.h"
+#include "scalar/time_zones.h"
 #include "session/system/view_declaration.h"
 
 // The machine, and how the server was started.
@@ -28,6 +30,16 @@ Rows host(const ViewContext& /*context*/) {
            machine == "x86_64" ? "X64" : machine}};
 }
 
+Rows time_zones(const ViewContext& context) {
+  Rows rows;
+  for (const auto& [name, offset, is_summer_time] : scalar::windows_zones_at(context.state.options.scalar.now)) {
+    rows.push_back({name,
+                    fmt::format("{}{:02}:{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 60, std::abs(offset) % 60),
+                    is_summer_time});
+  }
+  return rows;
+}
+
 Rows configurations(const ViewContext& context) {
   const engine::DatabaseOptions& options = context.state.engine.options();
   Rows rows;
@@ -48,6 +60,7 @@ Rows configurations(const ViewContext& context) {
 
 std::vector<SystemView> host_views() {
   return {
+      {"sys", "time_zone_info", time_zones, "name sysname, current_utc_offset nvarchar(6), is_currently_dst bit"},
       {"sys", "dm_os_host_info", host,
        "host_platform nvarchar(256), host_distribution nvarchar(256), host_release nvarchar(256), "
        "host_service_pack_level nvarchar(256), host_sku int, os_language_version int, host_architecture nvarchar(256)"},

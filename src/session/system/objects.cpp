@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "session/access/records.h"
 #include "session/system/constraint_ids.h"
+#include "tsql/grammar/cursor.h"
 #include "tsql/secrets.h"
 #include "types/folding.h"
 
@@ -167,6 +168,17 @@ std::vector<std::pair<int, const Constraint*>> numbered_indexes(const catalog::T
 int column_id(const catalog::Table& table, std::string_view name) {
   const auto found = std::ranges::find(table.columns, name, &catalog::Column::name);
   return found == table.columns.end() ? 0 : static_cast<int>(found - table.columns.begin()) + 1;
+}
+
+std::string parenthesized(std::string_view expression) {
+  tsql::Cursor cursor(expression, true);
+  const size_t count = tsql::tokenize(expression).size() - 1;
+  size_t pairs = 0;
+  while (cursor.at("(", pairs) && cursor.after_parentheses(pairs) == count - pairs) ++pairs;
+  const std::string inner(cursor.peek(pairs).text.begin(), cursor.peek(count - pairs - 1).text.end());
+  const size_t sign = cursor.at("-", pairs) ? 1 : 0;
+  const bool is_number = count == 2 * pairs + sign + 1 && cursor.peek(pairs + sign).kind == tsql::Token::Kind::Number;
+  return is_number && pairs > 0 ? "((" + inner + "))" : "(" + inner + ")";
 }
 
 const Constraint* default_of(const catalog::Table& table, std::string_view column) {

@@ -55,7 +55,7 @@ std::vector<std::pair<int, const catalog::Constraint*>> numbered_indexes(const c
 /// Counted from 1. Zero if there is none.
 int column_id(const catalog::Table& table, std::string_view name);
 const catalog::Constraint* default_of(const catalog::Table& table, std::string_view column);
-/// An expression as the system views show it.
-inline std::string parenthesized(const std::string& expression) { return "(" + expression + ")"; }
+/// An expression as the system views show it: in one pair of parentheses. A number that has any gets two.
+std::string parenthesized(std::string_view expression);
 
 }  // namespace tarn::session

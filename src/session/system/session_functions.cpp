@@ -37,6 +37,11 @@ Cell context_value(const Call& call) {
 
 std::vector<SystemFunction> session_functions() {
   return {
+      {"fulltextserviceproperty",
+       int_type,
+       [](const Call& call) { return Cell::only_if(equals_ignoring_case(call.text(0), "IsFullTextInstalled"), 0); },
+       1,
+       {text_type}},
       {"@@cursor_rows", int_type, [](const Call& call) { return Cell(call.state.cursor_rows); }},
       {"@@datefirst", {TypeId::TinyInt}, [](const Call& call) { return Cell(call.state.options.scalar.date_first); }},
       {"@@error", int_type, [](const Call& call) { return Cell(call.state.last_error); }},

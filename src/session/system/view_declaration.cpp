@@ -6,6 +6,25 @@
 #include "session/view_columns.h"
 
 namespace tarn::session {
+namespace {
+
+/// Tells the client of a view or function that no longer binds, and goes on.
+void visit_bound_columns(const ViewContext& context, const Object& owner,
+                         const std::function<std::vector<ResultColumn>()>& bind,
+                         const std::function<void(const ListedColumn&)>& visit) {
+  context.state.connection.throw_if_cancelled();
+  std::vector<ResultColumn> columns;
+  try {
+    columns = bind();
+  } catch (const Error& error) {
+    const bool tells_why = owner.definition(context.state, context.database).has_value();
+    context.sink.message(Error(messages::view_not_listed, owner.name, tells_why ? error.what() : ""));
+  }
+  for (int id = 0; const ResultColumn& column : columns)
+    visit({owner, nullptr, {column.name, column.type, column.nullable}, ++id, nullptr});
+}
+
+}  // namespace
 
 using catalog::Constraint;
 
@@ -40,19 +59,16 @@ void for_each_column(const ViewContext& context, const std::function<void(const 
     for (const catalog::Column& column : table.columns)
       visit({owner, &table, column, ++id, default_of(table, column.name)});
   });
-  for (const catalog::View& view : context.state.catalog().views(context.database)) {
-    context.state.connection.throw_if_cancelled();
-    std::vector<ResultColumn> columns;
-    try {
-      columns = view_columns(context.state, view);
-    } catch (const Error& error) {
-      const bool tells_why = Object::of(view).definition(context.state, context.database).has_value();
-      context.sink.message(Error(messages::view_not_listed, view.name, tells_why ? error.what() : ""));
-    }
-    const Object owner = Object::of(view);
-    int id = 0;
-    for (const ResultColumn& column : columns)
-      visit({owner, nullptr, {column.name, column.type, column.nullable}, ++id, nullptr});
+  for (const catalog::View& view : context.state.catalog().views(context.database))
+    visit_bound_columns(context, Object::of(view), [&] { return view_columns(context.state, view); }, visit);
+}
+
+void for_each_function_column(const ViewContext& context, const std::function<void(const ListedColumn&)>& visit) {
+  for (const catalog::Routine& routine : context.state.catalog().routines(context.database)) {
+    if (routine.kind < catalog::RoutineKind::InlineFunction) continue;
+    const StoredRoutine stored =
+        find_stored(context.state, {context.database, routine.schema.name, routine.name}).value();
+    visit_bound_columns(context, Object::of(routine), [&] { return function_columns(context.state, stored); }, visit);
   }
 }
 

@@ -72,6 +72,8 @@ struct ListedColumn {
 
 /// Those of tables and of views.
 void for_each_column(const ViewContext& context, const std::function<void(const ListedColumn&)>& visit);
+/// Those that table functions return.
+void for_each_function_column(const ViewContext& context, const std::function<void(const ListedColumn&)>& visit);
 
 /// What a foreign key refers to: the table, and its key with that key's index id.
 struct Reference {

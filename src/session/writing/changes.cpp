@@ -31,6 +31,8 @@ StatementEnd::Kind kind_of(const syntax::Modification& statement) {
   return statement.action.kind == syntax::RowAction::Kind::Update ? Kind::Update : Kind::Delete;
 }
 
+std::string hidden_name(const catalog::TableEntry& table) { return "#hidden " + std::to_string(table.id); }
+
 }  // namespace
 
 int64_t Interpreter::read(const std::function<int64_t(StatementContext&)>& work) {
@@ -120,12 +122,23 @@ std::vector<catalog::TableEntry> Interpreter::temporary_tables() const {
   return state_.catalog().tables(state_.catalog().database_named("tempdb"));
 }
 
+void Interpreter::hide_outer_temporary_table(StatementContext& context, const syntax::Name& name) const {
+  if (!outer_temporary_tables_ || !name.last().starts_with('#')) return;
+  const std::optional<catalog::TableEntry> table = look_up(context, name).table;
+  if (table && std::ranges::count(*outer_temporary_tables_, table->id, &catalog::TableEntry::id) > 0)
+    context.transaction.rename_table(*table, hidden_name(*table));
+}
+
 void Interpreter::drop_own_temporary_tables() {
   if (!outer_temporary_tables_) return;
   state_.transaction.end_statement();
   for (const catalog::TableEntry& table : temporary_tables()) {
     if (std::ranges::count(*outer_temporary_tables_, table.id, &catalog::TableEntry::id) == 0)
       state_.catalog().drop_table(table);
+  }
+  for (const catalog::TableEntry& table : temporary_tables()) {
+    const auto outer = std::ranges::find(*outer_temporary_tables_, table.id, &catalog::TableEntry::id);
+    if (table.name == hidden_name(table)) state_.catalog().rename_table(table, outer->name);
   }
   if (state_.transaction.depth() == 0) commit();
 }

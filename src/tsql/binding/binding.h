@@ -150,6 +150,10 @@ class Binding {
   // tables.cpp
   BoundTables tables(const syntax::TableReference& reference, Scope& outer);
   BoundTables join(const syntax::JoinedTables& joined, Scope& outer);
+  /// Gives `kept` a copy of each outer query's column that a join's condition uses, and returns the condition over
+  /// those.
+  engine::ExpressionPtr over_own_columns(const engine::ExpressionPtr& condition, engine::RelationPtr& kept,
+                                         const engine::Relation& other);
   BoundTables under_name(BoundQuery query, ScopeTable names, bool is_target) const;
   /// Rows of values that have one type in each column.
   engine::RelationPtr listed_rows(std::vector<std::vector<engine::ExpressionPtr>> rows);
@@ -225,6 +229,8 @@ class Binding {
   /// Converts each query's columns to the types that they have in common, which the outputs returned have too.
   std::vector<Output> unify(std::vector<BoundQuery>& queries);
   BoundQuery union_all(std::vector<BoundQuery> queries);
+  /// EXCEPT, or else INTERSECT.
+  BoundQuery compare_by_grouping(std::vector<BoundQuery> parts, bool excepts);
   RowLimit row_limit(const syntax::Query& query, const syntax::Top* top, Scope& outer);
   engine::RelationPtr order(engine::RelationPtr input, std::vector<engine::SortKey> keys, const RowLimit& limit,
                             std::vector<engine::Column> columns);

@@ -161,6 +161,7 @@ BoundQuery Binding::union_all(std::vector<BoundQuery> queries) {
 }
 
 BoundQuery Binding::set_operation(const syntax::SetOperation& operation, Scope& outer) {
+  const size_t first_use = uses_.size();
   std::vector<BoundQuery> parts;
   parts.reserve(operation.operands.size());
   for (const syntax::QueryPtr& operand : operation.operands) parts.push_back(query(*operand, outer, Placement::Nested));
@@ -170,6 +171,9 @@ BoundQuery Binding::set_operation(const syntax::SetOperation& operation, Scope& 
   BoundQuery result;
   if (operation.kind == SetKind::Union) {
     result = union_all(std::move(parts));
+  } else if (!uses_since(first_use, outer).empty()) {
+    // DuckDB has no semi or anti join inside a correlated subquery.
+    return compare_by_grouping(std::move(parts), operation.kind == SetKind::Except);
   } else {
     unify(parts);
     result = parts[0];
@@ -187,6 +191,40 @@ BoundQuery Binding::set_operation(const syntax::SetOperation& operation, Scope& 
   for (const Output& output : result.outputs) require_sortable(output.column.type);
   result.relation = engine::distinct(result.relation);
   return result;
+}
+
+BoundQuery Binding::compare_by_grouping(std::vector<BoundQuery> parts, bool excepts) {
+  const auto number = [](size_t value) { return engine::constant(Value::of(bigint_type, value)); };
+  std::vector<Output> outputs = unify(parts);
+  std::vector<RelationPtr> numbered;
+  numbered.reserve(parts.size());
+  for (const BoundQuery& part : parts)
+    numbered.push_back(engine::extend(part.relation, number(numbered.size()), new_column(bigint_type, false)));
+  std::vector<engine::Column> columns = columns_of(outputs);
+  engine::Aggregate groups;
+  for (const engine::Column& column : columns) {
+    require_sortable(column.type);
+    groups.keys.push_back(engine::column_reference(column));
+  }
+  columns.push_back(new_column(bigint_type, false));
+  const RelationPtr all = engine::relation(engine::UnionAll{}, std::move(numbered), columns);
+
+  // A row must be in the first part alone, or in every part.
+  using Kind = engine::RowsFunction::Kind;
+  const engine::Column found = new_column(bigint_type, true);
+  groups.functions.push_back({.kind = excepts ? Kind::Max : Kind::Count,
+                              .arguments = {engine::column_reference(columns.back())},
+                              .distinct = !excepts,
+                              .result = found});
+  columns.back() = found;
+  const RelationPtr rows = engine::filter(
+      engine::relation(std::move(groups), {all}, std::move(columns)),
+      engine::compare(Comparison::Equal, engine::column_reference(found), number(excepts ? 0 : parts.size())));
+  std::vector<ExpressionPtr> values;
+  values.reserve(outputs.size());
+  for (const Output& output : outputs) values.push_back(engine::column_reference(output.column));
+  outputs = fresh_outputs(outputs);
+  return {engine::project(rows, std::move(values), columns_of(outputs)), outputs};
 }
 
 Binding::RowLimit Binding::row_limit(const syntax::Query& query, const syntax::Top* top, Scope& outer) {

@@ -35,8 +35,7 @@ bool is_computed(const syntax::Expression& written, const SqlType& type) {
 std::string_view recursion_obstacle(const syntax::Select& select, const syntax::Query& query, const Scope& scope) {
   if (select.distinct) return "DISTINCT";
   if (select.top || query.offset) return "TOP or OFFSET";
-  if (select.group_by || select.having || !scope.aggregates.empty()) return "grouping or aggregates";
-  return scope.windows.empty() ? "" : "window functions";
+  return select.group_by || select.having || !scope.aggregates.empty() ? "grouping or aggregates" : "";
 }
 
 }  // namespace
@@ -220,6 +219,7 @@ BoundQuery Binding::select(const syntax::Select& select, const syntax::Query& qu
     if (const std::string_view obstacle = recursion_obstacle(select, query, scope); !obstacle.empty()) {
       throw Error(messages::recursion_restriction, obstacle);
     }
+    if (!scope.windows.empty()) throw Error(messages::unsupported, "window functions in a recursive part");
     selected.push_back({"", {engine::column_reference(*from.round)}});
   }
   const std::vector<engine::Column> carried =

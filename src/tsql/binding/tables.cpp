@@ -137,7 +137,7 @@ BoundTables Binding::join(const syntax::JoinedTables& joined, Scope& outer) {
   require_distinct_names(scope.tables, right.tables, coercion.collation);
   const size_t left_count = scope.tables.size();
   std::ranges::move(right.tables, std::back_inserter(scope.tables));
-  const ExpressionPtr condition = joined.condition ? expression(*joined.condition, scope).expression : nullptr;
+  ExpressionPtr condition = joined.condition ? expression(*joined.condition, scope).expression : nullptr;
 
   const bool pads_left = joined.kind == JoinKind::Right || joined.kind == JoinKind::Full;
   const bool pads_right = joined.kind == JoinKind::Left || joined.kind == JoinKind::Full;
@@ -146,8 +146,31 @@ BoundTables Binding::join(const syntax::JoinedTables& joined, Scope& outer) {
   if ((pads_left && left.round) || (pads_right && right.round)) {
     throw Error(messages::recursion_restriction, "an outer join to itself");
   }
+  // DuckDB refuses an outer join whose condition is correlated, though its inputs may be.
+  if (condition && pads_left != pads_right) {
+    condition = pads_right ? over_own_columns(condition, left.relation, *right.relation)
+                           : over_own_columns(condition, right.relation, *left.relation);
+  }
   return {engine::join({joined.kind, condition, joined.apply}, left.relation, right.relation), std::move(scope.tables),
           left.round ? left.round : right.round, left.target ? left.target : right.target};
+}
+
+ExpressionPtr Binding::over_own_columns(const ExpressionPtr& condition, engine::RelationPtr& kept,
+                                        const engine::Relation& other) {
+  std::map<engine::ColumnId, ExpressionPtr> copies;
+  return engine::replace(condition, [&](const ExpressionPtr& part) -> ExpressionPtr {
+    const std::optional<engine::ColumnId> id = engine::bare_column(*part);
+    const auto is_in = [&](const engine::Relation& input) {
+      return std::ranges::count(input.columns, id, &engine::Column::id) > 0;
+    };
+    if (!id || is_in(*kept) || is_in(other)) return nullptr;
+    ExpressionPtr& copy = copies[*id];
+    if (!copy || copy->type != part->type) {
+      kept = engine::extend(kept, part, new_column(part->type, true));
+      copy = engine::column_reference(kept->columns.back());
+    }
+    return copy;
+  });
 }
 
 engine::RelationPtr Binding::listed_rows(std::vector<std::vector<ExpressionPtr>> rows) {

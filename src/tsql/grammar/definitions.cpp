@@ -14,7 +14,8 @@ bool Grammar::at_definition() const {
   if (at_upkeep() || at_capture()) return true;
   if (at_external_definition() || at("dbcc")) return true;
   if (at("create") && at_any({"unique", "clustered", "nonclustered", "columnstore"}, 1)) return true;
-  if ((at_any({"create", "drop"}) && at_any({"index", "statistics"}, 1)) || (at("update") && at("statistics", 1)))
+  if ((at_any({"create", "alter", "drop"}) && at("index", 1)) ||
+      (at_any({"create", "drop", "update"}) && at("statistics", 1)))
     return true;
   if (at_any({"create", "alter", "drop"})) {
     return at_any({"database", "schema", "table", "view"}, at("create") && at("or", 1) && at("alter", 2) ? 3 : 1);
@@ -33,6 +34,14 @@ Definition Grammar::definition() {
   if (accept_sequence({"create", "table"})) return create_table();
   if (accept_sequence({"alter", "database"})) return alter_database();
   if (accept_sequence({"alter", "table"})) return alter_table();
+  if (accept_sequence({"alter", "index"})) return alter_index();
+  if (accept_sequence({"alter", "schema"})) {
+    syntax::TransferObject result{identifier()};
+    expect("transfer");
+    if (at("::", 1) && !accept_sequence({"object", "::"})) unsupported("TRANSFER of a " + ascii_upper(near()));
+    result.object = name(2);
+    return result;
+  }
   if (accept_sequence({"truncate", "table"})) {
     syntax::TruncateTable result{name(3)};
     if (at("with") && at("(", 1)) unsupported("TRUNCATE TABLE of partitions");
@@ -54,27 +63,6 @@ std::optional<Collation> Grammar::optional_collation() try {
   return accept("collate") ? collation_named(identifier()) : std::nullopt;
 } catch (const Error& error) {
   throw error.at(line());
-}
-
-syntax::CreateDatabase Grammar::create_database() {
-  syntax::CreateDatabase result{identifier(), optional_collation().value_or(Collation())};
-  if (at_any({"on", "containment", "as", "for", "with"}) || (at("(") && !at_parenthesized_query())) {
-    unsupported("options of CREATE DATABASE other than COLLATE");
-  }
-  return result;
-}
-
-syntax::SetRetention Grammar::alter_database() {
-  syntax::SetRetention result{accept("current") ? std::string() : identifier()};
-  if (!accept_sequence({"set", "time_travel_retention_period"})) {
-    const std::string prefix = accept("set") ? "SET " : "";
-    if (at_end()) fail();
-    unsupported("ALTER DATABASE " + prefix + ascii_upper(near()));
-  }
-  expect("=");
-  result.days = unsigned_integer();
-  if (!accept_any({"days", "day"})) fail();
-  return result;
 }
 
 syntax::CreateSchema Grammar::create_schema() {

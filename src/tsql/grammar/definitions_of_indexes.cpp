@@ -42,7 +42,19 @@ Constraint Grammar::key_columns(Constraint key) {
 
 bool Grammar::index_options() {
   bool replaces = false;
-  if (accept_sequence({"with", "fillfactor", "="})) unsigned_integer();
+  // SQL Server 2000 wrote them without parentheses.
+  const auto at_bare_option = [&](std::string_view before) {
+    return at(before) && at_any({"fillfactor", "pad_index", "drop_existing", "ignore_dup_key", "sort_in_tempdb",
+                                 "statistics_norecompute"},
+                                1);
+  };
+  for (bool more = at_bare_option("with"); more; more = at_bare_option(",")) {
+    advance();
+    if (at("ignore_dup_key")) unsupported("the index option IGNORE_DUP_KEY");
+    replaces |= at("drop_existing");
+    advance();
+    if (accept("=")) unsigned_integer();
+  }
   if (accept_sequence({"with", "("})) {
     do {
       if (accept_sequence({"ignore_dup_key", "=", "off"})) continue;
@@ -119,6 +131,15 @@ syntax::DropIndexes Grammar::drop_indexes() {
     index_options();
     return std::pair{written, index};
   });
+  return result;
+}
+
+syntax::UpdateStatistics Grammar::alter_index() {
+  std::string index = accept("all") ? std::string() : identifier();
+  expect("on");
+  syntax::UpdateStatistics result{name(3), std::move(index)};
+  if (!accept_any({"rebuild", "reorganize"})) unsupported("ALTER INDEX " + ascii_upper(near()));
+  index_options();
   return result;
 }
 

@@ -73,6 +73,8 @@ void table_option(Cursor& cursor) {
     } else if (!cursor.accept_any({"round_robin", "replicate"})) {
       cursor.fail();
     }
+  } else if (cursor.accept_sequence({"data_compression", "="})) {
+    if (!cursor.accept_any({"none", "row", "page"})) cursor.fail();
   } else if (!cursor.accept("heap") && !cursor.accept_sequence({"clustered", "columnstore", "index"})) {
     cursor.unsupported("the table option " + ascii_upper(cursor.near()));
   }
@@ -193,9 +195,9 @@ syntax::ColumnDeclaration Grammar::column_declaration(std::vector<ConstraintDecl
       constraints.push_back(constraint(column.name));
     } else if (accept("masked")) {
       column.mask = mask_clause(*this);
-    } else if (at_any({"sparse", "rowguidcol", "filestream", "generated", "encrypted", "hidden"})) {
+    } else if (at_any({"filestream", "generated", "encrypted", "hidden"})) {
       unsupported("the column option " + ascii_upper(near()));
-    } else if (!accept_sequence({"not", "for", "replication"})) {
+    } else if (!accept_any({"sparse", "rowguidcol"}) && !accept_sequence({"not", "for", "replication"})) {
       return column;
     }
   }
@@ -251,8 +253,17 @@ ConstraintDeclaration Grammar::constraint(const std::string& column) {
   return result;
 }
 
-syntax::AlterTable Grammar::alter_table() {
+syntax::Definition Grammar::alter_table() {
   syntax::AlterTable result{name(3)};
+  if (accept("rebuild")) {
+    index_options();
+    return syntax::UpdateStatistics{result.name};
+  }
+  if (accept_sequence({"set", "(", "lock_escalation", "="})) {
+    if (!accept_any({"auto", "table", "disable"})) fail();
+    expect(")");
+    return syntax::UpdateStatistics{result.name};
+  }
   if (accept("with")) {
     result.checks_rows = at("check");
     if (!accept_any({"check", "nocheck"})) fail();
@@ -292,7 +303,7 @@ syntax::AlterTable Grammar::alter_table() {
     result.action = std::move(layout);
   } else if (at("rename")) {
     unsupported("ALTER TABLE RENAME; use sp_rename");
-  } else if (at_any({"set", "switch", "rebuild", "enable", "disable"})) {
+  } else if (at_any({"set", "switch", "enable", "disable"})) {
     unsupported("ALTER TABLE " + ascii_upper(near()));
   } else {
     fail();

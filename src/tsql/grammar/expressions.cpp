@@ -113,8 +113,16 @@ ExpressionPtr Grammar::negation() {
 
 ExpressionPtr Grammar::predicate() {
   if (accept("exists")) return make(syntax::Subquery{SubqueryKind::Exists, parenthesized_query()});
+  if (at("regexp_like") && at("(", 1)) unsupported("REGEXP_LIKE");
   ExpressionPtr left = sum();
   if (left->is_condition()) return left;
+  // The two characters of an operator may stand apart.
+  if (const auto found = look_up(comparisons, std::string(peek().text).append(peek(1).text));
+      found && at_any({"<", ">", "!"}) && at_any({"<", ">", "="}, 1)) {
+    advance();
+    advance();
+    return comparison(*found, std::move(left));
+  }
   if (const auto found = look_up(comparisons, peek().text)) {
     advance();
     return comparison(*found, std::move(left));
@@ -238,6 +246,7 @@ ExpressionPtr Grammar::primary() {
     return leaf(syntax::Literal{literal_value(advance())});
   }
   if (kind == Token::Kind::Variable) return variable();
+  if (at_name() && at("::", 1)) unsupported("methods of the type " + near());
   if (accept("null")) return leaf(null_literal);
   if (accept("case")) return case_expression();
   if (at_parenthesized_query()) return leaf(syntax::Subquery{SubqueryKind::Scalar, parenthesized_query()});

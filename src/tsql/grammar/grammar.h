@@ -223,8 +223,6 @@ class Grammar : public Cursor {
   syntax::Definition definition();
   /// Nothing without COLLATE, or if it names the database's own.
   std::optional<Collation> optional_collation();
-  syntax::CreateDatabase create_database();
-  syntax::SetRetention alter_database();
   syntax::CreateSchema create_schema();
   syntax::Drop drop();
   int64_t timestamp_literal();
@@ -238,6 +236,10 @@ class Grammar : public Cursor {
   StatementNode select_or_select_into();
   void into_clause();
 
+  // definitions_of_databases.cpp
+  syntax::CreateDatabase create_database();
+  syntax::Definition alter_database();
+
   // definitions_of_tables.cpp
   void optional_filegroup();
   syntax::Definition create_table();
@@ -247,7 +249,7 @@ class Grammar : public Cursor {
   syntax::ColumnDeclaration column_declaration(std::vector<syntax::ConstraintDeclaration>& constraints);
   /// `column` is the one that it is written on, if any.
   syntax::ConstraintDeclaration constraint(const std::string& column);
-  syntax::AlterTable alter_table();
+  syntax::Definition alter_table();
 
   // definitions_of_indexes.cpp
   /// Adds a list such as `(a, b DESC)` to a key.
@@ -259,6 +261,7 @@ class Grammar : public Cursor {
   syntax::CreateIndex create_index();
   syntax::DropIndexes drop_indexes();
   syntax::UpdateStatistics update_statistics();
+  syntax::UpdateStatistics alter_index();
 
   // upkeep.cpp
   bool at_upkeep() const;

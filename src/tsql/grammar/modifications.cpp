@@ -111,6 +111,7 @@ RowAction Grammar::set_list() {
     if (peek().kind == Token::Kind::Variable) unsupported("assigning a variable in UPDATE");
     const ExpressionPtr column = make(syntax::ColumnName{action.columns.emplace_back(name())});
     const std::optional<scalar::Operation> operation = compound_assignment(peek());
+    if (at("(") && action.columns.back().parts.size() > 1) unsupported("the method " + action.columns.back().last());
     if (!operation && !at("=")) fail();
     advance();
     action.rows[0].push_back(operation ? make(syntax::Arithmetic{*operation}, {column, value()}) : value_or_default());

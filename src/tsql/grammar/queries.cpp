@@ -63,6 +63,7 @@ int64_t as_of_timestamp(const std::string& text) {
 
 std::vector<syntax::CommonTable> Grammar::common_tables() {
   if (!accept("with")) return {};
+  if (at("xmlnamespaces") && at("(", 1)) unsupported("XMLNAMESPACES");
   return list([&] {
     syntax::CommonTable table{.line = line()};
     table.name = identifier();

@@ -111,6 +111,8 @@ Grammar::StatementNode Grammar::statement_node() {
     if (at("with") && at("statusonly", 1)) unsupported("KILL WITH STATUSONLY");
     return result;
   }
+  // Every commit is on disk already.
+  if (accept("checkpoint")) return Block();
   if (accept("use")) return syntax::Use{identifier()};
   if (accept("if")) return if_statement();
   if (accept("while")) return while_statement();
@@ -138,7 +140,7 @@ void Grammar::unknown_statement() const {
   if (at_any({"create", "alter", "drop", "truncate", "waitfor"}) && !at("or", 1)) {
     unsupported(word + " " + ascii_upper(peek(1).text));
   }
-  if (at_any({"create", "backup", "restore", "checkpoint", "reconfigure"})) {
+  if (at_any({"create", "backup", "restore", "reconfigure"})) {
     unsupported("the " + word + " statement");
   }
   fail();
@@ -276,8 +278,10 @@ syntax::RaiseError Grammar::raise_error() {
   syntax::RaiseError result{list([&] { return constant_or_variable(); })};
   if (result.arguments.size() < 3) fail();
   expect(")");
-  if (at("with") && at_any({"log", "seterror"}, 1)) unsupported("RAISERROR WITH " + ascii_upper(peek(1).text));
-  accept_sequence({"with", "nowait"});
+  for (bool more = at_any({"log", "nowait", "seterror"}, 1) && accept("with"); more; more = accept(",")) {
+    result.with_log |= at("log");
+    if (!accept_any({"log", "nowait"})) unsupported("RAISERROR WITH " + ascii_upper(near()));
+  }
   return result;
 }
 
@@ -289,6 +293,8 @@ Grammar::StatementNode Grammar::execute() {
     } while (accept("+"));
     expect(")");
     if (at("as")) unsupported("EXECUTE (...) AS; use the statement EXECUTE AS");
+    if (at("at")) unsupported("EXECUTE AT a linked server");
+    if (at("with") && at("result", 1)) unsupported("EXECUTE WITH RESULT SETS");
     return result;
   }
   std::string status_variable;

@@ -70,6 +70,9 @@ TableReferencePtr Grammar::table_primary() {
     expect(")");
     return values;
   };
+  if (at("(") && at_any({"insert", "update", "delete", "merge"}, 1))
+    unsupported("a statement's OUTPUT as a table; use OUTPUT INTO");
+  if (at("changetable") && at("(", 1)) unsupported("CHANGETABLE");
   if (at_parenthesized_query()) {
     table.node = syntax::DerivedTable{parenthesized_query()};
   } else if (accept_sequence({"(", "values"})) {
