@@ -27,7 +27,8 @@ auto compile(const Step& step) {
 /// Runs one batch, and holds its variables. A dynamic batch gets an interpreter of its own.
 class Interpreter {
  public:
-  Interpreter(State& state, ResultSink& sink) : state_(state), sink_(sink), own_frame_(state.frame, &frame_) {}
+  Interpreter(State& state, ResultSink& sink)
+      : state_(state), sink_(sink), frame_{.outer = state.frame}, own_frame_(state.frame, &frame_) {}
 
   /// Runs a client's request, and reports whatever ends it.
   void serve(const std::function<void()>& request);
@@ -148,9 +149,9 @@ class Interpreter {
   const Formula* formula(const tsql::syntax::Expression& expression, const std::optional<SqlType>& type);
   void commit();
   std::vector<catalog::TableEntry> temporary_tables() const;
-  /// Moves a caller's temporary table out of the way of one of the same name that this nested batch makes.
-  void hide_outer_temporary_table(StatementContext& context, const tsql::syntax::Name& name) const;
-  /// A nested batch takes the temporary tables that it made with it, and brings back those that they hid.
+  /// For a table that is about to be made: gives it a name of its own in tempdb, if a caller's has the one written.
+  void hide_outer_temporary_table(StatementContext& context, const tsql::syntax::Name& name);
+  /// A nested batch takes the temporary tables that it made with it.
   void drop_own_temporary_tables();
 
   Value evaluate(const tsql::syntax::Expression& expression, const std::optional<SqlType>& type = std::nullopt);

@@ -98,6 +98,8 @@ struct State {
   int last_handle = 0;
   std::map<int, std::shared_ptr<ServerCursor>> server_cursors;
   int last_cursor_handle = 0;
+  /// How many `#` tables have hidden a caller's.
+  int64_t hiding_tables = 0;
   /// What the Delta Analyzer read last, so that its functions share one pass over the footers.
   mutable std::shared_ptr<AnalyzedTable> analyzed;
   /// By id, each with the text that it was parsed from.

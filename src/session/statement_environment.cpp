@@ -3,9 +3,11 @@
 #include <array>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "session/messages.h"
 #include "session/monitoring/monitor.h"
 #include "session/system/functions.h"
+#include "session/system/object_names.h"
 #include "session/system/table_functions.h"
 #include "session/system/views.h"
 #include "session/writing/cascades.h"
@@ -29,6 +31,12 @@ std::vector<size_t> StatementEnvironment::followed_columns(const std::shared_ptr
   return Cascades(state_.catalog(), table).columns();
 }
 
+Collation StatementEnvironment::collation_of(const catalog::TableEntry& table) const {
+  const bool is_temporary = table.name.starts_with('#') || table.name.starts_with('@');
+  const auto database = is_temporary ? std::nullopt : state_.catalog().find_database(table.database);
+  return database ? database->collation : collation();
+}
+
 void StatementEnvironment::matched(Named what, std::string_view written, std::string_view found,
                                    Collation collation) const {
   if (!state_.fabric_strict) return;
@@ -47,7 +55,8 @@ std::optional<catalog::ObjectName> StatementEnvironment::try_qualify(const tsql:
   const std::optional<catalog::Database> database =
       written.empty() ? state_.database : find_open_database(state_, written);
   if (!database) return std::nullopt;
-  const std::string_view schema = temporary || name.from_end(1).empty() ? default_schema : name.from_end(1);
+  if (temporary) return temporary_name(state_, *database, name.last());
+  const std::string_view schema = name.from_end(1).empty() ? default_schema : name.from_end(1);
   return catalog::ObjectName{*database, std::string(schema), name.last()};
 }
 
@@ -55,6 +64,8 @@ catalog::ObjectName StatementEnvironment::qualify(const tsql::syntax::Name& name
   std::optional<catalog::ObjectName> qualified = try_qualify(name);
   if (!qualified) throw Error(messages::no_such_database, name.from_end(2));
   if (name.from_end(1).empty()) qualified->schema = default_schema_of(state_, qualified->database);
+  const auto& hiding = state_.frame->hiding_tables;
+  if (const auto own = hiding.find(ascii_lower(name.last())); own != hiding.end()) qualified->name = own->second;
   return std::move(*qualified);
 }
 
@@ -90,6 +101,7 @@ std::optional<tsql::Source> StatementEnvironment::find_source(const tsql::syntax
     const bool is_of_server = std::holds_alternative<engine::Rows>(source->rows) &&
                               (candidate.database.kind == Kind::System || candidate.database.kind == Kind::Temporary);
     source->collation = is_of_server ? collation() : candidate.database.collation;
+    if (name.last().starts_with('#')) source->name = name.last();
     if (state_.fabric_strict) accesses.read(name, *source);
     return source;
   }

@@ -27,6 +27,7 @@ class StatementEnvironment final : public tsql::Environment {
   std::shared_ptr<const engine::RowSet> rows_in_memory(const catalog::Table& table) const override;
   const scalar::Settings& settings() const override { return state_.options.scalar; }
   Collation collation() const override { return state_.database.collation; }
+  Collation collation_of(const catalog::TableEntry& table) const override;
   void matched(Named what, std::string_view written, std::string_view found, Collation collation) const override;
   void check_may_know(const tsql::syntax::Name& name, std::string_view permission, const tsql::Origin& origin) override;
   std::vector<size_t> followed_columns(const std::shared_ptr<const catalog::Table>& table) override;
@@ -63,6 +64,8 @@ class StatementEnvironment final : public tsql::Environment {
   bool trusted = false;
   /// A view or function that is bound only for its columns, and so needs no permission itself.
   std::optional<Securable> described;
+  /// A table's id and one of its columns, whose every use is then an error.
+  std::optional<std::pair<int, std::string>> forbidden_column;
   /// The plan will be shown, which needs SHOWPLAN in each database that it reads.
   bool explains = false;
 

@@ -25,14 +25,27 @@ std::vector<ResultColumn> described(State& state, const Entry& entry, const Bind
   return bind(syntax::Name{{entry.database, entry.schema.name, entry.name}}, environment);
 }
 
+std::vector<ResultColumn> select_all(const syntax::Name& name, StatementEnvironment& environment) {
+  const syntax::Select everything{.items = {{}},
+                                  .from = std::make_shared<syntax::TableReference>(syntax::NamedTable{name})};
+  return tsql::bind_select({std::make_shared<syntax::Query>(syntax::Query{.body = everything})}, environment).columns;
+}
+
 }  // namespace
 
 std::vector<ResultColumn> view_columns(State& state, const catalog::View& view) {
-  return described(state, view, [](const syntax::Name& name, StatementEnvironment& environment) {
-    const syntax::Select everything{.items = {{}},
-                                    .from = std::make_shared<syntax::TableReference>(syntax::NamedTable{name})};
-    return tsql::bind_select({std::make_shared<syntax::Query>(syntax::Query{.body = everything})}, environment).columns;
+  return described(state, view, select_all);
+}
+
+bool binds_without(State& state, const catalog::View& view, int table, const std::string& column) try {
+  described(state, view, [&](const syntax::Name& name, StatementEnvironment& environment) {
+    environment.trusted = true;
+    environment.forbidden_column = {table, column};
+    return select_all(name, environment);
   });
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 std::vector<ResultColumn> function_columns(State& state, const StoredRoutine& function) {

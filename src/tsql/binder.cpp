@@ -1,9 +1,20 @@
 #include "tsql/binder.h"
 
+#include <algorithm>
+
 #include "tsql/binding/protection.h"
 #include "tsql/collation_names.h"
 
 namespace tarn::tsql {
+namespace {
+
+bool calls_char(const syntax::Expression& expression) {
+  const auto* call = std::get_if<syntax::FunctionCall>(&expression.node);
+  return (call != nullptr && call->name.last() == "char") ||
+         std::ranges::any_of(expression.operands, [](const auto& operand) { return calls_char(*operand); });
+}
+
+}  // namespace
 
 BoundSelect bind_select(const syntax::SelectStatement& statement, Environment& environment) {
   Binding binding(environment, statement.as_of, statement.max_recursion);
@@ -41,6 +52,8 @@ std::optional<BoundFormula> bind_formula(const syntax::Expression& expression, E
                                          const std::optional<SqlType>& type) {
   BoundFormula formula;
   if (!is_formula(expression, environment, formula.variables)) return std::nullopt;
+  // In code page 1252 its type depends on its argument's value.
+  if (!environment.collation().has(Collation::Utf8) && calls_char(expression)) return std::nullopt;
   Binding binding(environment, std::nullopt, 0);
   for (engine::ColumnId id = 0; const std::string& name : formula.variables) {
     binding.substitute(name, engine::column_reference({id++, environment.variable(name).type}));

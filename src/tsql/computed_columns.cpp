@@ -17,6 +17,7 @@ engine::ExpressionPtr bind_computation(const catalog::Table& table, const catalo
   if (std::vector<std::string> variables; !is_formula(*written, environment, variables)) throw varies();
 
   Binding binding(environment, std::nullopt, 0, defaults);
+  binding.coercion.collation = environment.collation_of(table.entry);
   Scope outermost;
   Scope scope(&outermost);
   ScopeTable& row = scope.tables.emplace_back();

@@ -191,8 +191,8 @@ struct DropIndexes {
   std::vector<std::pair<Name, std::string>> indexes;
 };
 
-/// Also a REBUILD or a REORGANIZE, which has as little to do.
-struct UpdateStatistics {
+/// UPDATE STATISTICS, REBUILD and their kin, which have nothing to do but find what they name.
+struct RenewStructures {
   Name table;
   /// Empty unless it names one.
   std::string index;
@@ -248,7 +248,7 @@ struct CreateExternalTable {
 using Definition = std::variant<CreateDatabase, SetRetention, SetDatabaseOptions, CreateSchema, TransferObject,
                                 CreateTable, CreateTableAs, CloneTable, SetSnapshot, ChangeRestorePoint, CreateView,
                                 Drop, TruncateTable, CheckIdentity, RestoreTable, AlterTable, CreateIndex, DropIndexes,
-                                UpdateStatistics, DescribeDetail, DescribeHistory, Optimize, Vacuum, GenerateManifest,
+                                RenewStructures, DescribeDetail, DescribeHistory, Optimize, Vacuum, GenerateManifest,
                                 ChangeExternalObject, ChangeMasterKey, CreateExternalTable>;
 
 }  // namespace tarn::tsql::syntax

@@ -82,6 +82,9 @@ class Environment {
   virtual const scalar::Settings& settings() const = 0;
   /// That of the current database.
   virtual Collation collation() const = 0;
+  /// That of the table's database, under which its stored expressions are read. A temporary table has the current
+  /// one's.
+  virtual Collation collation_of(const catalog::TableEntry& /*table*/) const { return collation(); }
   /// Whether SET IDENTITY_INSERT is on for a table.
   virtual bool inserts_identities(const catalog::Table& table) const = 0;
 

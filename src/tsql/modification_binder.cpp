@@ -155,6 +155,7 @@ class ModificationBinding {
     for (const Output& output : rows.outputs)
       result.columns.push_back({output.name, output.column.type, output.column.nullable});
     if (violated == nullptr) return result;
+    binding_.coercion.collation = environment_.collation_of(table->entry);
     Scope scope(&outermost_);
     scope.tables = {{table->entry.name, table->entry.schema.name, table->entry.database, rows.outputs}};
     result.plan =

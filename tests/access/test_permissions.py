@@ -263,3 +263,12 @@ def test_a_transfer_needs_both_ends_and_drops_the_permissions(office):
     assert ann.refused("SELECT id FROM hr.staff") == 229
     tables = office.server.workspace / f"{office.name}.Warehouse/Tables"
     assert [str(log.relative_to(tables)) for log in tables.glob("*/*/_delta_log")] == ["hr/staff/_delta_log"]
+
+
+def test_binding_a_view_to_a_table_needs_references(office):
+    ann = office.user("ann", "CREATE SCHEMA own AUTHORIZATION ann", "GRANT CREATE VIEW TO ann; GRANT SELECT ON staff TO ann")
+    bind = "CREATE VIEW own.v WITH SCHEMABINDING AS SELECT id FROM dbo.staff"
+    assert ann.refused(bind) == 229
+    office.admin("GRANT REFERENCES ON staff TO ann")
+    ann(bind)
+    assert office.admin.refused("DROP TABLE staff") == 3729

@@ -211,3 +211,11 @@ def test_a_cascade_needs_no_permission_and_reaches_hidden_rows(office):
     assert bob.refused("DBCC CHECKIDENT (teams)") == bob.refused("TRUNCATE TABLE teams")
     bob("DELETE teams")
     assert office.admin(IDS) == []
+
+
+@pytest.mark.parametrize("element", ["number AS {}", "CHECK ({} IS NULL)"])
+def test_a_stored_expression_shows_no_denied_value_in_its_error(office, element):
+    added = element.format("IIF(name = '', CAST(email AS int), NULL)")
+    ann = office.user("ann", f"ALTER TABLE staff ADD {added}; GRANT UPDATE (name) ON staff TO ann")
+    number, text = ann.error("UPDATE staff SET name = ''")
+    assert (number, "secret" in text) == (245, False)

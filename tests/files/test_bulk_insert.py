@@ -11,9 +11,9 @@ ROWS = "SELECT * FROM t ORDER BY id"
 
 
 def test_the_file_has_tabs_no_quoting_and_a_field_for_every_column(house):
-    path = house.write("a.dat", '50\t"a,b"\t1.505\t0\n\tc\t\t\n')
+    path = house.write("a.dat", '50\t"a,b"\t1.505\t0\n\tc\t\t\n\t\t\t\n')
     house(f"{TABLE}; BULK INSERT t FROM '{path}'")
-    expected = [(1, '"a,b"', Decimal("1.51"), Decimal("3.02")), (2, "c", 7, 14)]
+    expected = [(1, '"a,b"', Decimal("1.51"), Decimal("3.02")), (2, "c", 7, 14), (3, None, 7, 14)]
     assert house(ROWS) == expected
     table = DeltaTable(house.folder.parent / "Tables/dbo/t")
     outside = pa.table(QueryBuilder().register("t", table).execute(ROWS).read_all())

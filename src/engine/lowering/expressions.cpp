@@ -3,6 +3,7 @@
 
 #include "base/interruption.h"
 #include "base/overloaded.h"
+#include "base/override.h"
 #include "engine/lowering/long_disjunctions.h"
 #include "engine/lowering/lowerer.h"
 #include "engine/messages.h"
@@ -122,6 +123,7 @@ Sql Lowerer::form(Form form, const Expression& expression) {
 }
 
 Sql Lowerer::subquery(const Subquery& subquery, const Expression& expression) {
+  const Override correlated(outer_columns_, subquery.outer_columns);
   if (subquery.kind == Subquery::Kind::Any) return {quantified(subquery, *expression.operands[0])};
   const Block rows = block(*subquery.relation);
   if (subquery.kind == Subquery::Kind::Exists) return {fmt::format("(EXISTS ({}))", rows.select("1"))};

@@ -143,6 +143,8 @@ class Lowerer {
   std::unordered_map<const Definition*, std::string> shared_names_;
   std::vector<std::string> shared_queries_;
   StandIns stand_ins_;
+  /// Those that the subqueries and lateral joins around the part being lowered make available to it.
+  std::vector<ColumnId> outer_columns_;
   int next_alias_ = 0;
   /// For columns that a rewrite adds. No binder counts this far.
   ColumnId next_column_ = 1 << 30;

@@ -169,6 +169,10 @@ Lowerer::Block Lowerer::join(const Join& join, const Relation& relation) {
   const Relation* lateral = join.lateral ? relation.inputs[1].get() : nullptr;
   const Override splitting(stand_ins_, add_stand_ins(first, *relation.inputs[0], {}, lateral));
   const std::string& left = first.from;
+  std::vector<ColumnId> outer = outer_columns_;
+  for (size_t i = 0; join.lateral && i < relation.inputs[0]->columns.size(); ++i)
+    outer.push_back(relation.inputs[0]->columns[i].id);
+  const Override correlated(outer_columns_, std::move(outer));
   const Block second = table(block(*relation.inputs[1]));
   std::string right = second.is_join ? fmt::format("({})", second.from) : second.from;
   if (join.lateral) right = "LATERAL " + derived(second.select("*")).from;
@@ -179,7 +183,7 @@ Lowerer::Block Lowerer::join(const Join& join, const Relation& relation) {
 }
 
 Lowerer::Block Lowerer::filtered(const Relation& input, const ExpressionPtr& condition) {
-  const SplitFilter split = split_off_joins(condition, input);
+  const SplitFilter split = split_off_joins(condition, input, outer_columns_);
   Block rows = open_block(input);
   for (const auto& [join, other] : split.joins) {
     const std::string right = derived(block(*other).select("*")).from;

@@ -92,6 +92,8 @@ RelationPtr numbered_up_to(const Relation& rows, ColumnId number, int64_t last) 
   const size_t position = std::ranges::find(rows.columns, number, &Column::id) - rows.columns.begin();
   if (position == rows.columns.size()) return nullptr;
   if (const auto* reference = std::get_if<Reference>(&rows.node)) {
+    // Its readers must all see the same rows under the same numbers.
+    if (reference->definition->shared) return nullptr;
     const Relation& defined = *reference->definition->relation;
     const RelationPtr fewer = numbered_up_to(defined, defined.columns[position].id, last);
     return fewer ? relation(Reference{std::make_shared<Definition>(fewer)}, {}, rows.columns) : nullptr;
@@ -142,8 +144,10 @@ RelationPtr with_few_numbers(const RelationPtr& input, const Order& order) {
   return with_numbers_up_to(input, *order.keys[0].expression, Int128{*order.limit} + order.offset);
 }
 
-SplitFilter split_off_joins(const ExpressionPtr& condition, const Relation& input) {
+SplitFilter split_off_joins(const ExpressionPtr& condition, const Relation& input, std::span<const ColumnId> outer) {
   if (!is_on(FastPath::Rewrites) || input.columns.empty() || !has_subquery(*condition)) return {condition};
+  const auto is_outer = [&](ColumnId id) { return std::ranges::count(outer, id) > 0; };
+  if (!outer.empty() && uses(input, is_outer)) return {condition};
   std::vector<ExpressionPtr> conjuncts;
   add_conjuncts(condition, conjuncts);
   SplitFilter split;

@@ -14,7 +14,8 @@ struct SplitFilter {
 
 /// Makes a join of each EXISTS and NOT EXISTS that only compares its own rows with those of the filter's input, and
 /// for equality at least once. DuckDB would first gather the input's distinct values, and then join twice.
-SplitFilter split_off_joins(const ExpressionPtr& condition, const Relation& input);
+/// It has no such join on an input that uses `outer`, the columns of enclosing queries.
+SplitFilter split_off_joins(const ExpressionPtr& condition, const Relation& input, std::span<const ColumnId> outer);
 
 /// If all of an aggregate's functions take the distinct values of one expression: the same aggregate over a grouping
 /// by its keys and that expression, whose column gets `new_id`. Otherwise null.

@@ -142,7 +142,9 @@ class CsvStretch final : public Stretch {
  private:
   /// Spreadsheets save their empty rows as terminators alone. `""` is a value.
   bool is_no_row(size_t row) {
-    if (rows_.width(row) > 1) return reading_.options.clause != Clause::ExternalTable;
+    const Options& options = reading_.options;
+    const bool is_from_bcp = options.clause == Clause::BulkInsert && !options.quote;
+    if (rows_.width(row) > 1) return options.clause != Clause::ExternalTable && !is_from_bcp;
     return !mapping_->dialect.quote || !rows_.record(row).starts_with(*mapping_->dialect.quote);
   }
 

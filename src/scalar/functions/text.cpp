@@ -264,24 +264,28 @@ Kernel first_code(const Call& call) {
           .can_fail = false};
 }
 
-/// Its characters take up to three bytes here, since all text is kept as UTF-8.
-Kernel from_code_1252() {
-  const auto character = [](Row row) -> std::optional<std::string> {
-    if (row.int64(0) < 0 || row.int64(0) >= std::ssize(code_page_1252())) return std::nullopt;
+/// All text is kept as UTF-8, so a code above 127 needs a longer type than CHAR's, which only a constant can be given.
+Kernel from_code_1252(const Call& call) {
+  const std::optional<Value>& given = call[0].constant;
+  const bool is_wide = given && !given->is_null() && convert(*given, int_type).integer() > 0x7F;
+  const auto character = [is_wide](Row row) -> std::optional<std::string> {
+    const int64_t code = row.int64(0);
+    if (code < 0 || code >= std::ssize(code_page_1252())) return std::nullopt;
+    if (code > 0x7F && !is_wide) throw Error(messages::unsupported, "CHAR of a column's code above 127; use NCHAR");
     std::string text;
-    append_character(text, code_page_1252()[row.int64(0)]);
+    append_character(text, code_page_1252()[code]);
     return text;
   };
-  return {.arguments = {int_type, int_type},
-          .result = SqlType::with_length(TypeId::VarChar, 3),
+  return {.identity = is_wide ? "wide" : "",
+          .arguments = {int_type, int_type},
+          .result = is_wide ? SqlType::with_length(TypeId::VarChar, 3) : SqlType::with_length(TypeId::Char, 1),
           .body = per_row(character),
-          .nulls = Kernel::Nulls::Maybe,
-          .can_fail = false};
+          .nulls = Kernel::Nulls::Maybe};
 }
 
 /// CHAR takes one byte, and in UTF-8 only those below 128 are whole characters. The binder adds a code page, if any.
 Kernel from_code(const Call& call) {
-  if (call.size() > 1) return from_code_1252();
+  if (call.size() > 1) return from_code_1252(call);
   const bool unicode = call.name == "nchar";
   const auto character = [highest = unicode ? UCHAR_MAX_VALUE : 0x7F](Row row) -> std::optional<std::string> {
     const int64_t code = row.int64(0);

@@ -83,7 +83,7 @@ class Rules {
     alter(statement.name);
   }
   void operator()(const syntax::CreateIndex& statement) const { alter(statement.table); }
-  void operator()(const syntax::UpdateStatistics& statement) const { alter(statement.table); }
+  void operator()(const syntax::RenewStructures& statement) const { alter(statement.table); }
   void operator()(const syntax::DropIndexes& statement) const {
     for (const auto& [table, name] : statement.indexes) alter(table);
   }

@@ -4,6 +4,7 @@
 #include "session/definition/declarations.h"
 #include "session/system/objects.h"
 #include "tsql/guard.h"
+#include "tsql/messages.h"
 
 namespace tarn::session {
 namespace {
@@ -90,6 +91,11 @@ std::shared_ptr<const tsql::Guard> StatementEnvironment::guard_of(const catalog:
                                                                   const Securable& securable,
                                                                   const catalog::Table* table, bool is_earlier,
                                                                   const tsql::Origin& origin) const {
+  if (forbidden_column && table != nullptr && table->entry.id == forbidden_column->first) {
+    return std::make_shared<tsql::Guard>([name = forbidden_column->second](Permission, const std::string& column) {
+      return column == name ? std::make_shared<const Error>(messages::invalid_column, name) : nullptr;
+    });
+  }
   if (trusted || origin.trusted || securable.is_temporary()) return nullptr;
   const Rights& held = rights();
   if (explains) require(held, Permission::Showplan, Securable::of(database));

@@ -68,13 +68,6 @@ bool in_primary_key(const syntax::TableElements& elements, const std::string& co
   });
 }
 
-/// A temporary table takes that of the current database, so that it joins with the tables there.
-Collation collation_of(StatementContext& context, const catalog::TableEntry& table) {
-  const bool is_temporary = table.name.starts_with('#') || table.name.starts_with('@');
-  const auto database = is_temporary ? std::nullopt : context.transaction.find_database(table.database);
-  return database.value_or(context.state.database).collation;
-}
-
 bool holds(const SqlType& type, int64_t number) {
   try {
     scalar::convert(Value::of(TypeId::BigInt, number), type);
@@ -125,7 +118,7 @@ TableDraft::TableDraft(StatementContext& context, const catalog::ObjectName& nam
 TableDraft::TableDraft(StatementContext& context, const catalog::Table& table)
     : context_(context),
       table_(std::make_shared<catalog::Table>(table)),
-      collation_(collation_of(context, table.entry)) {}
+      collation_(context.environment.collation_of(table.entry)) {}
 
 SqlType TableDraft::collated(const SqlType& type) const {
   return type.collated(type.coercibility == Coercibility::Default ? collation_ : type.collation);

@@ -49,7 +49,7 @@ void define(StatementContext& context, const syntax::DropIndexes& statement) {
 }
 
 // The statistics that plans use are written with each file, so they are never out of date.
-void define(StatementContext& context, const syntax::UpdateStatistics& statement) {
+void define(StatementContext& context, const syntax::RenewStructures& statement) {
   const catalog::TableEntry table = indexed_table(context, statement.table);
   if (!statement.index.empty() && find_constraint(*latest(context, table), statement.index) == nullptr)
     throw Error(errors::no_such_index, statement.index);

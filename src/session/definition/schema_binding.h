@@ -6,6 +6,8 @@
 namespace tarn::session {
 
 bool is_schema_bound(const catalog::View& view);
+/// Throws unless the user has REFERENCES on all that the view names.
+void require_right_to_bind(StatementContext& context, const catalog::View& view);
 
 /// Takes a table, a view or a function.
 void refuse_if_bound(StatementContext& context, const Securable& object);

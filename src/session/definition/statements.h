@@ -31,7 +31,7 @@ void define(StatementContext& context, const tsql::syntax::AlterTable& statement
 // indexes.cpp
 void define(StatementContext& context, const tsql::syntax::CreateIndex& statement);
 void define(StatementContext& context, const tsql::syntax::DropIndexes& statement);
-void define(StatementContext& context, const tsql::syntax::UpdateStatistics& statement);
+void define(StatementContext& context, const tsql::syntax::RenewStructures& statement);
 
 // views.cpp
 void define(StatementContext& context, const tsql::syntax::CreateView& statement);

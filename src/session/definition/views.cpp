@@ -24,7 +24,9 @@ void define(StatementContext& context, const tsql::syntax::CreateView& statement
       replaces ? context.environment.locate(statement.name).value() : context.environment.qualify(statement.name);
   context.transaction.create_view(name, statement.text, replaces);
   // Binding it as a reader would also finds a view that has come to depend on itself.
-  compile([&] { return view_columns(context.state, look_up(context, statement.name).view.value()); });
+  const catalog::View view = look_up(context, statement.name).view.value();
+  compile([&] { return view_columns(context.state, view); });
+  if (statement.view.schema_bound) require_right_to_bind(context, view);
 }
 
 }  // namespace tarn::session

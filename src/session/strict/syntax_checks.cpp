@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "session/strict/rules.h"
+#include "session/writing/cascades.h"
 #include "tsql/access_commands.h"
 #include "tsql/syntax_walker.h"
 
@@ -54,8 +55,7 @@ void check_added(const catalog::Constraint& constraint) {
   if (constraint.is_index()) refuse(indexes, constraint.name);
   if (constraint.kind == Kind::Default || constraint.kind == Kind::Check) refuse(default_or_check, constraint.name);
   if (constraint.enforced) refuse(enforced_key, constraint.name);
-  if (std::max(constraint.on_delete, constraint.on_update) != catalog::ReferentialAction::None)
-    refuse(referential_actions, constraint.name);
+  if (has_action(constraint)) refuse(referential_actions, constraint.name);
   if (constraint.layout.clustered) refuse(clustered_key, constraint.name);
 }
 

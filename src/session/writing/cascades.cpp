@@ -24,11 +24,15 @@ void check_reached_once(StatementContext& context, const TablePtr& table, Event 
   if (!reached.insert(table->entry.id).second) throw Error(messages::cascade_paths, table->entry.name);
   for (const auto& [child, key] : keys_to(context.transaction, table)) {
     // One that is disabled counts, since it can be enabled.
-    if (key.*event != ReferentialAction::None) check_reached_once(context, child, event, reached);
+    if (key.*event == ReferentialAction::None) continue;
+    check_reached_once(context, child, key.*event == ReferentialAction::Cascade ? event : &Constraint::on_update,
+                       reached);
   }
 }
 
 }  // namespace
+
+bool has_action(const Constraint& key) { return std::max(key.on_delete, key.on_update) != ReferentialAction::None; }
 
 std::vector<IncomingKey> keys_to(catalog::Transaction& transaction, const TablePtr& table) {
   std::vector<IncomingKey> found;
@@ -82,24 +86,21 @@ void Cascades::note(const tsql::BoundModification& bound, std::span<const Column
 }
 
 void check_cascade_paths(StatementContext& context, const catalog::Table& table) {
-  const auto has_action = [](const Constraint& key) {
-    return std::ranges::any_of(events, [&](Event event) { return key.*event != ReferentialAction::None; });
-  };
   if (std::ranges::none_of(table.constraints, has_action)) return;
   const std::vector<catalog::TableEntry> tables =
       context.transaction.tables(context.transaction.database_named(table.entry.database));
-  for (const Event event : events) {
-    // Any new path starts at this table or at one whose event reaches it.
-    std::vector<int> starts{table.entry.id};
-    for (size_t i = 0; i < starts.size(); ++i) {
-      const auto entry = std::ranges::find(tables, starts[i], &catalog::TableEntry::id);
-      const TablePtr start = latest(context, entry != tables.end() ? *entry : table.entry);
+  // Any new path starts at this table or at one whose changes reach it.
+  std::vector<int> starts{table.entry.id};
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const auto entry = std::ranges::find(tables, starts[i], &catalog::TableEntry::id);
+    const TablePtr start = latest(context, entry != tables.end() ? *entry : table.entry);
+    for (const Event event : events) {
       std::set<int> reached;
       check_reached_once(context, start, event, reached);
-      for (const Constraint& key : start->constraints) {
-        if (key.*event != ReferentialAction::None && std::ranges::count(starts, key.referenced_table) == 0)
-          starts.push_back(key.referenced_table);
-      }
+    }
+    for (const Constraint& key : start->constraints) {
+      if (has_action(key) && std::ranges::count(starts, key.referenced_table) == 0)
+        starts.push_back(key.referenced_table);
     }
   }
 }

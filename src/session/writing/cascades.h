@@ -12,6 +12,8 @@ struct IncomingKey {
   catalog::Constraint key;
 };
 
+bool has_action(const catalog::Constraint& key);
+
 /// The foreign keys that refer to a table, its own included. `table` stands for itself among their tables.
 std::vector<IncomingKey> keys_to(catalog::Transaction& transaction, const std::shared_ptr<const catalog::Table>& table);
 

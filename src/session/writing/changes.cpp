@@ -2,6 +2,7 @@
 #include <random>
 #include <thread>
 
+#include "base/text.h"
 #include "session/access/authorization.h"
 #include "session/definition/lookup.h"
 #include "session/interpreter.h"
@@ -30,8 +31,6 @@ StatementEnd::Kind kind_of(const syntax::Modification& statement) {
   if (statement.action.kind == syntax::RowAction::Kind::Insert) return Kind::Insert;
   return statement.action.kind == syntax::RowAction::Kind::Update ? Kind::Update : Kind::Delete;
 }
-
-std::string hidden_name(const catalog::TableEntry& table) { return "#hidden " + std::to_string(table.id); }
 
 }  // namespace
 
@@ -122,11 +121,11 @@ std::vector<catalog::TableEntry> Interpreter::temporary_tables() const {
   return state_.catalog().tables(state_.catalog().database_named("tempdb"));
 }
 
-void Interpreter::hide_outer_temporary_table(StatementContext& context, const syntax::Name& name) const {
+void Interpreter::hide_outer_temporary_table(StatementContext& context, const syntax::Name& name) {
   if (!outer_temporary_tables_ || !name.last().starts_with('#')) return;
   const std::optional<catalog::TableEntry> table = look_up(context, name).table;
   if (table && std::ranges::count(*outer_temporary_tables_, table->id, &catalog::TableEntry::id) > 0)
-    context.transaction.rename_table(*table, hidden_name(*table));
+    frame_.hiding_tables[ascii_lower(name.last())] = name.last() + "_____" + std::to_string(++state_.hiding_tables);
 }
 
 void Interpreter::drop_own_temporary_tables() {
@@ -135,10 +134,6 @@ void Interpreter::drop_own_temporary_tables() {
   for (const catalog::TableEntry& table : temporary_tables()) {
     if (std::ranges::count(*outer_temporary_tables_, table.id, &catalog::TableEntry::id) == 0)
       state_.catalog().drop_table(table);
-  }
-  for (const catalog::TableEntry& table : temporary_tables()) {
-    const auto outer = std::ranges::find(*outer_temporary_tables_, table.id, &catalog::TableEntry::id);
-    if (table.name == hidden_name(table)) state_.catalog().rename_table(table, outer->name);
   }
   if (state_.transaction.depth() == 0) commit();
 }

@@ -174,8 +174,8 @@ void verify_references(StatementContext& context, const TablePtr& table, const T
     const auto value =
         key.enforced ? orphan(context, children, table, key, key.trusted ? nullptr : before) : std::nullopt;
     if (!value) continue;
-    const bool acts = std::max(key.on_delete, key.on_update) != catalog::ReferentialAction::None;
-    if (acts && statement == committing) throw Error(messages::cascade_conflict, children->entry.full_name());
+    if (has_action(key) && statement == committing)
+      throw Error(messages::cascade_conflict, children->entry.full_name());
     throw Error(messages::reference_violated, statement, key.name, children->entry.full_name(),
                 shown(context, *children, shown(context, *table, *value)));
   }

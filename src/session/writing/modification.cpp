@@ -35,6 +35,18 @@ TableVariable* variable_of(const catalog::Table& table, const State& state) {
   return nullptr;
 }
 
+/// A check or a computed column may fail on a value of the row that its writer may not read.
+void guard_errors(StatementContext& context, const catalog::Table& table) {
+  const Rights& rights = context.environment.rights();
+  if (rights.is_administrator()) return;
+  const bool computes =
+      std::ranges::any_of(table.columns, [](const auto& column) { return column.computed.has_value(); }) ||
+      std::ranges::count(table.constraints, catalog::Constraint::Kind::Check, &catalog::Constraint::kind) > 0;
+  if (computes &&
+      !rights.reads_whole(Securable::of(context.transaction.database_named(table.entry.database), table.entry)))
+    context.environment.withhold_values_in_errors();
+}
+
 }  // namespace
 
 TableModification::TableModification(StatementContext& context, std::shared_ptr<const catalog::Table> table,
@@ -46,9 +58,11 @@ TableModification::TableModification(StatementContext& context, std::shared_ptr<
       editor_(variable_ != nullptr ? variable_->edit(context.state.undo)
                                    : context.transaction.edit(table_, operation)) {
   if (context.state.fabric_strict) context.environment.accesses.write(context.transaction, *table_, operation);
-  if (variable_ != nullptr || table_->constraints.empty()) return;
-  // ALTER TABLE removes rows only to put them back.
+  if (variable_ != nullptr) return;
   using enum catalog::Operation;
+  if (operation == Update || operation == Merge) guard_errors(context, *table_);
+  if (table_->constraints.empty()) return;
+  // ALTER TABLE removes rows only to put them back.
   if (operation == Update || operation == Delete || operation == Merge) cascades_ = {context.transaction, table_};
   few_rows_ = std::make_shared<engine::RowSet>();
   for (const catalog::Column& column : table_->columns) few_rows_->types.push_back(column.type);
@@ -185,11 +199,14 @@ void TableModification::append(std::span<const ColumnView> values, std::span<con
 
 void TableModification::write(std::vector<Unchecked>& changes) {
   changes.push_back({editor_->finish(updated_), table_, few_rows_});
+  std::vector<int> defaulted;
   for (const Cascades::Step& step : cascades_.steps()) {
     if (step.keys->rows.empty()) continue;
     const catalog::TableEntry& entry = step.reference.table->entry;
-    const Securable securable = Securable::of(context_.transaction.database_named(entry.database), entry);
-    if (!context_.environment.rights().reads_whole(securable)) context_.environment.withhold_values_in_errors();
+    // The second step would take the default for a key that was changed.
+    if (!step.on_delete && std::ranges::count(defaulted, entry.id) > 0)
+      throw Error(messages::unsupported, "deleting and changing keys in one MERGE under ON DELETE SET DEFAULT");
+    if (step.on_delete && step.action == catalog::ReferentialAction::SetDefault) defaulted.push_back(entry.id);
     const BoundModification bound =
         tsql::bind_cascade(context_.transaction.open(entry, std::nullopt), step.reference.key, step.action, step.keys,
                            context_.environment);

@@ -82,12 +82,6 @@ Typed date_part(const syntax::Expression& written, std::string_view function) {
   return {engine::constant(Value::of(SqlType::varchar(128), word->name.to_string()))};
 }
 
-/// Such a character is the same in every code page.
-bool is_ascii_code(const Typed& code) {
-  const Value* value = code.constant();
-  return value != nullptr && value->type.is_integer() && (value->is_null() || value->integer() < 128);
-}
-
 }  // namespace
 
 void check_argument_count(std::string_view function, size_t count, size_t min, size_t max) {
@@ -136,7 +130,7 @@ Typed Binding::function(const syntax::FunctionCall& call, const syntax::Expressi
     }
     check(found->min_arguments, found->max_arguments);
     std::vector<Typed> arguments = expressions(written.subspan(found->takes_date_part ? 1 : 0), scope);
-    if (name == "char" && !coercion.collation.has(Collation::Utf8) && !is_ascii_code(arguments[0]))
+    if (name == "char" && !coercion.collation.has(Collation::Utf8))
       arguments.push_back({engine::constant(Value::of(TypeId::Int, 1252))});
     if (found->takes_date_part) arguments.insert(arguments.begin(), date_part(*written[0], name));
     return coercion.call(found->resolve(operands_of(arguments), coercion.settings()), arguments);

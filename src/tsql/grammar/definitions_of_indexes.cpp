@@ -134,17 +134,17 @@ syntax::DropIndexes Grammar::drop_indexes() {
   return result;
 }
 
-syntax::UpdateStatistics Grammar::alter_index() {
+syntax::RenewStructures Grammar::alter_index() {
   std::string index = accept("all") ? std::string() : identifier();
   expect("on");
-  syntax::UpdateStatistics result{name(3), std::move(index)};
+  syntax::RenewStructures result{name(3), std::move(index)};
   if (!accept_any({"rebuild", "reorganize"})) unsupported("ALTER INDEX " + ascii_upper(near()));
   index_options();
   return result;
 }
 
-syntax::UpdateStatistics Grammar::update_statistics() {
-  syntax::UpdateStatistics result{name(3)};
+syntax::RenewStructures Grammar::update_statistics() {
+  syntax::RenewStructures result{name(3)};
   if (at_name() && !at("throw")) {
     identifier();
   } else if (!at_parenthesized_query()) {

@@ -257,12 +257,12 @@ syntax::Definition Grammar::alter_table() {
   syntax::AlterTable result{name(3)};
   if (accept("rebuild")) {
     index_options();
-    return syntax::UpdateStatistics{result.name};
+    return syntax::RenewStructures{result.name};
   }
   if (accept_sequence({"set", "(", "lock_escalation", "="})) {
     if (!accept_any({"auto", "table", "disable"})) fail();
     expect(")");
-    return syntax::UpdateStatistics{result.name};
+    return syntax::RenewStructures{result.name};
   }
   if (accept("with")) {
     result.checks_rows = at("check");

@@ -260,8 +260,8 @@ class Grammar : public Cursor {
   catalog::Constraint inline_index(const std::string& column);
   syntax::CreateIndex create_index();
   syntax::DropIndexes drop_indexes();
-  syntax::UpdateStatistics update_statistics();
-  syntax::UpdateStatistics alter_index();
+  syntax::RenewStructures update_statistics();
+  syntax::RenewStructures alter_index();
 
   // upkeep.cpp
   bool at_upkeep() const;
