@@ -266,7 +266,9 @@ def test_a_transfer_needs_both_ends_and_drops_the_permissions(office):
 
 
 def test_binding_a_view_to_a_table_needs_references(office):
-    ann = office.user("ann", "CREATE SCHEMA own AUTHORIZATION ann", "GRANT CREATE VIEW TO ann; GRANT SELECT ON staff TO ann")
+    ann = office.user(
+        "ann", "CREATE SCHEMA own AUTHORIZATION ann", "GRANT CREATE VIEW TO ann; GRANT SELECT ON staff TO ann"
+    )
     bind = "CREATE VIEW own.v WITH SCHEMABINDING AS SELECT id FROM dbo.staff"
     assert ann.refused(bind) == 229
     office.admin("GRANT REFERENCES ON staff TO ann")

@@ -191,7 +191,9 @@ def test_what_a_predicate_uses_cannot_be_replaced(office, sql):
 
 
 def test_a_column_that_is_computed_from_a_masked_one_is_masked(office):
-    ann = office.user("ann", "GRANT SELECT, UPDATE ON staff TO ann; ALTER TABLE staff ADD twice AS pay * 2, next AS id + 1")
+    ann = office.user(
+        "ann", "GRANT SELECT, UPDATE ON staff TO ann; ALTER TABLE staff ADD twice AS pay * 2, next AS id + 1"
+    )
     office.mask("pay")
     assert ann("SELECT twice, next FROM staff WHERE id = 1") == [(0, 2)]
     assert ann("UPDATE staff SET name = 'A' OUTPUT inserted.twice, deleted.twice WHERE id = 1") == [(0, 0)]

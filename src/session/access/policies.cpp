@@ -207,7 +207,8 @@ void refuse_if_policy_needs(StatementContext& context, const Securable& securabl
   for (const auto& [object, record] : filtered_in(context, securable.database)) {
     for (const RowFilter& filter : record->filters) {
       if (!filter.schema_bound) continue;
-      add_dependencies(context, {context.transaction.database_named(securable.database), filter.schema, filter.function}, needed);
+      add_dependencies(
+          context, {context.transaction.database_named(securable.database), filter.schema, filter.function}, needed);
       if (!needed.contains(securable.key)) continue;
       throw Error(errors::used_by_policy, securable.name, policy_name(context, securable.database, filter));
     }
