@@ -29,7 +29,7 @@ add_library(fuzz_entry OBJECT fuzzer.cpp)
 
 # Literals are read by the conversions.
 fuzzed_sources(sources scalar/binary_form scalar/collation_precedence scalar/conversion* scalar/date_* scalar/decimal scalar/kernel scalar/lengths
-  scalar/moment scalar/number_text scalar/rows)
+  scalar/moment scalar/number_text scalar/rows scalar/sharing)
 add_library(fuzz_conversions STATIC ${sources})
 target_link_libraries(fuzz_conversions PUBLIC fuzz_base)
 fuzzed_sources(sources dax/scalars/conversions dax/scalars/dates dax/scalars/format* dax/scalars/operators scalar/culture/*)
