@@ -17,6 +17,8 @@ from environment import ROOT, conda_environment, run
 CLANG = ["clangxx=22.1", "compiler-rt=22.1", "llvm-tools=22.1"]
 BUILD = ROOT / "build/fuzz"
 SOURCES = ROOT / "tests/fuzz"
+# As Session::stack_bytes, which the limits on nesting count on.
+STACK_BYTES = 64 << 20
 LONGEST_INPUTS = {"tds": 2048, "tsql": 2048, "dax": 2048, "tmdl": 8192, "log_actions": 4096}
 LONGEST_INPUTS |= {"deletion_vectors": 9000, "pages": 2048}
 
@@ -68,6 +70,7 @@ def main() -> int:
         build(names, options.jobs)
     if options.seconds == 0:
         return 0
+    resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, resource.getrlimit(resource.RLIMIT_STACK)[1]))
     print("| Fuzzer | Processor seconds | Executions | Edges | Outcome |\n|---|---|---|---|---|", flush=True)
     passed = [fuzz(name, options.seconds) for name in names]
     return 0 if all(passed) else 1

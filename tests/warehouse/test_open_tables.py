@@ -56,6 +56,13 @@ def test_tables_made_from_queries(either):
     assert either.outside_table(table="w").to_pylist() == [{"a (name)": "a"}]
 
 
+def test_computed_columns_and_cascades(house):
+    house("CREATE TABLE parent (id int PRIMARY KEY); INSERT parent VALUES (1), (2)")
+    house("CREATE TABLE t (id int REFERENCES parent ON DELETE CASCADE ON UPDATE CASCADE, v AS CONCAT('n', id))")
+    house("INSERT t VALUES (1), (2); DELETE parent WHERE id = 1; UPDATE parent SET id = 5")
+    house.check([(5, "n5")])
+
+
 def test_a_transaction_is_one_commit_in_each_table(house):
     house(THREE_ROWS + "; CREATE TABLE u (id int)")
     before = len(house.describe("HISTORY t"))
