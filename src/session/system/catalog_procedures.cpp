@@ -248,6 +248,7 @@ struct Declaration {
   std::string_view name;
   ProcedureText (*text)(int version);
   int version = 0;
+  bool gives_way = false;
 };
 
 constexpr auto declarations = std::to_array<Declaration>({
@@ -258,15 +259,15 @@ constexpr auto declarations = std::to_array<Declaration>({
     {"sp_datatype_info", type_information},
     {"sp_datatype_info_90", type_information},
     {"sp_datatype_info_100", type_information},
-    {"sp_db_vardecimal_storage_format", decimal_storage},
+    {"sp_db_vardecimal_storage_format", decimal_storage, 0, true},
     {"sp_droprolemember", role_membership},
     {"sp_fkeys", foreign_keys},
     {"sp_helprolemember", role_members},
-    {"sp_helptext", help_text},
+    {"sp_helptext", help_text, 0, true},
     {"sp_pkeys", primary_keys},
-    {"sp_recompile", recompile},
-    {"sp_refreshsqlmodule", refresh_module},
-    {"sp_refreshview", refresh_view},
+    {"sp_recompile", recompile, 0, true},
+    {"sp_refreshsqlmodule", refresh_module, 0, true},
+    {"sp_refreshview", refresh_view, 0, true},
     {"sp_special_columns", special_columns},
     {"sp_special_columns_100", special_columns},
     {"sp_sproc_columns", routine_columns},
@@ -277,14 +278,17 @@ constexpr auto declarations = std::to_array<Declaration>({
     {"sp_table_privileges", table_privileges},
     {"sp_tablecollations_100", table_collations},
     {"sp_tables", tables},
-    {"sp_updatestats", update_statistics},
+    {"sp_updatestats", update_statistics, 0, true},
 });
 
 }  // namespace
 
 std::optional<ProcedureText> find_catalog_procedure(std::string_view name) {
   const auto* found = std::ranges::find(declarations, name, &Declaration::name);
-  return found == declarations.end() ? std::nullopt : std::optional(found->text(found->version));
+  if (found == declarations.end()) return std::nullopt;
+  ProcedureText text = found->text(found->version);
+  text.gives_way = found->gives_way;
+  return text;
 }
 
 }  // namespace tarn::session

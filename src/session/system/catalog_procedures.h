@@ -9,6 +9,8 @@ namespace tarn::session {
 struct ProcedureText {
   std::string parameters;
   std::string body;
+  /// A user's procedure of its name comes first, since an earlier release would have run that.
+  bool gives_way = false;
 };
 
 /// One of the procedures behind the metadata calls of ODBC and JDBC, such as sp_columns, by lower-case name.

@@ -153,6 +153,9 @@ std::optional<int> call_procedure(const tsql::syntax::Name& name, std::span<Argu
   State& state = caller.state();
   const auto database = name.from_end(2).empty() ? state.database : find_open_database(state, name.from_end(2));
   if (!database) throw Error(messages::unknown_database, name.from_end(2));
+  if (text && text->gives_way && schema != "sys" &&
+      find_stored(state, in_default_schema(state, *database, name.last())))
+    return caller.run_stored(name, arguments);
   const Override own_database(state.database, *database);
   if (text) return caller.run_nested([&] { return parse_program(text->body, text->parameters, {}); }, arguments);
   return found->run({found->name, arguments, caller});

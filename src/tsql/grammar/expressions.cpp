@@ -117,14 +117,10 @@ ExpressionPtr Grammar::predicate() {
   ExpressionPtr left = sum();
   if (left->is_condition()) return left;
   // The two characters of an operator may stand apart.
-  if (const auto found = look_up(comparisons, std::string(peek().text).append(peek(1).text));
-      found && at_any({"<", ">", "!"}) && at_any({"<", ">", "="}, 1)) {
+  const bool is_split = at_any({"<", ">", "!"}) && at_any({"<", ">", "="}, 1);
+  if (const auto found = look_up(comparisons, is_split ? std::string(peek().text).append(peek(1).text) : peek().text)) {
     advance();
-    advance();
-    return comparison(*found, std::move(left));
-  }
-  if (const auto found = look_up(comparisons, peek().text)) {
-    advance();
+    if (is_split) advance();
     return comparison(*found, std::move(left));
   }
   if (accept("is")) return is_test(std::move(left));
