@@ -166,7 +166,7 @@ void declare_masks(StatementContext& context, const catalog::TableEntry& entry,
                    std::span<const syntax::ColumnDeclaration> columns) {
   for (const syntax::ColumnDeclaration& declared : columns) {
     if (!declared.mask) continue;
-    const Securable securable = Securable::of(context.transaction.database_named(entry.database), entry);
+    const Securable securable = securable_of(context, entry);
     if (securable.is_temporary()) throw Error(messages::unsupported, "masks on a temporary table");
     const TablePtr table = latest(context, entry);
     const catalog::Column* column = find_column(*table, declared.name);
@@ -178,10 +178,10 @@ void declare_masks(StatementContext& context, const catalog::TableEntry& entry,
 
 void carry_protection(StatementContext& context, const catalog::Table& from, const catalog::TableEntry& to,
                       bool goes_back) {
-  const Securable source = Securable::of(context.transaction.database_named(from.entry.database), from.entry);
+  const Securable source = securable_of(context, from.entry);
   const AccessRecord old = *record_of(context.transaction, source);
   if (old == AccessRecord()) return;
-  const Securable target = Securable::of(context.transaction.database_named(to.database), to);
+  const Securable target = securable_of(context, to);
   if (target.database != source.database && restricts(old)) {
     throw Error(messages::unsupported, "a clone of a protected table in another database");
   }

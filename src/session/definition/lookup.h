@@ -29,6 +29,10 @@ inline TablePtr latest(StatementContext& context, const catalog::TableEntry& ent
   return context.transaction.open(entry, std::nullopt);
 }
 
+inline Securable securable_of(StatementContext& context, const catalog::TableEntry& entry) {
+  return Securable::of(context.transaction.database_named(entry.database), entry);
+}
+
 /// The names within a Delta table must differ by more than case, whatever the database's collation.
 inline constexpr Collation ignoring_case{.options =
                                              Collation::IgnoresCase | Collation::HeedsKana | Collation::HeedsWidth};

@@ -58,7 +58,7 @@ void define(StatementContext& context, const tsql::syntax::CheckIdentity& statem
   const auto column =
       std::ranges::find_if(table->columns, [](const catalog::Column& one) { return one.identity.has_value(); });
   if (column == table->columns.end()) throw Error(errors::no_identity_to_check, table->entry.name);
-  const Securable securable = Securable::of(context.transaction.database_named(table->entry.database), table->entry);
+  const Securable securable = securable_of(context, table->entry);
   const bool may_see = context.environment.rights().reads_whole(securable);
   const auto shown = [&](std::optional<int64_t> number) { return may_see ? text_of(number) : "withheld"; };
   const auto tell = [&](const Error& message) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "session/definition/lookup.h"
 #include "session/definition/messages.h"
 #include "session/system/objects.h"
 #include "session/view_columns.h"
@@ -58,7 +59,7 @@ void refuse_if_bound(StatementContext& context, const Securable& object) {
 }
 
 void refuse_if_column_is_bound(StatementContext& context, const catalog::TableEntry& table, const std::string& column) {
-  const Securable securable = Securable::of(context.transaction.database_named(table.database), table);
+  const Securable securable = securable_of(context, table);
   for (const catalog::View& view : views_bound_to(context, securable)) {
     if (!binds_without(context.state, view, table.id, column))
       throw Error(errors::column_has_dependent, shown_name(context, view), column);

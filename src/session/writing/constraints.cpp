@@ -5,6 +5,7 @@
 #include "delta/snapshot.h"
 #include "engine/expressions.h"
 #include "engine/relations.h"
+#include "session/definition/lookup.h"
 #include "session/messages.h"
 #include "session/writing/cascades.h"
 #include "tsql/modification_binder.h"
@@ -18,7 +19,6 @@ using catalog::Constraint;
 using engine::Comparison;
 using engine::ExpressionPtr;
 using engine::RelationPtr;
-using TablePtr = std::shared_ptr<const catalog::Table>;
 using Names = std::vector<std::string>;
 
 constexpr std::string_view defining = "ALTER TABLE";
@@ -72,8 +72,7 @@ std::optional<std::string> any_row(StatementContext& context, const RelationPtr&
 std::string shown(StatementContext& context, const catalog::Table& table, const std::string& key) {
   const Rights& rights = context.environment.rights();
   if (rights.is_administrator() || !table.snapshot) return key;
-  const catalog::Database database = context.transaction.database_named(table.entry.database);
-  return rights.reads_whole(Securable::of(database, table.entry)) ? key : "withheld";
+  return rights.reads_whole(securable_of(context, table.entry)) ? key : "withheld";
 }
 
 /// Whether one row was added, and the bounds of the key's integer columns rule out its twin in every other file.

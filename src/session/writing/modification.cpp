@@ -8,6 +8,7 @@
 #include "engine/expressions.h"
 #include "engine/relations.h"
 #include "engine/small_plans.h"
+#include "session/definition/lookup.h"
 #include "session/interpreter.h"
 #include "session/messages.h"
 #include "session/row_collector.h"
@@ -42,8 +43,7 @@ void guard_errors(StatementContext& context, const catalog::Table& table) {
   const bool computes =
       std::ranges::any_of(table.columns, [](const auto& column) { return column.computed.has_value(); }) ||
       std::ranges::count(table.constraints, catalog::Constraint::Kind::Check, &catalog::Constraint::kind) > 0;
-  if (computes &&
-      !rights.reads_whole(Securable::of(context.transaction.database_named(table.entry.database), table.entry)))
+  if (computes && !rights.reads_whole(securable_of(context, table.entry)))
     context.environment.withhold_values_in_errors();
 }
 
